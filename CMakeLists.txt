@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(stridescope VERSION 0.1.0 LANGUAGES CXX)
+
+option(STRIDESCOPE_GUI "Build the window" ON)
+option(STRIDESCOPE_QT_TESTS "Build the Qt Test suites and the benchmarks" ON)
+set(STRIDESCOPE_SANITIZERS "" CACHE STRING "Passed to -fsanitize, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+    # With relative paths, two checkouts share their results.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+# Integer tensors wrap on overflow, as PyTorch's do. Op records leave out the fields that they do not need.
+add_compile_options(-fwrapv -Wall -Wextra -Wno-missing-field-initializers)
+if(STRIDESCOPE_SANITIZERS)
+    add_compile_options(-fsanitize=${STRIDESCOPE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${STRIDESCOPE_SANITIZERS})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(packaging/embed.cmake)
+
+add_subdirectory(core)
+if(STRIDESCOPE_GUI)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
+    add_subdirectory(views)
+endif()
+add_subdirectory(app)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,23 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(stridescope ${cli_sources})
+target_compile_definitions(stridescope PRIVATE STRIDESCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stridescope PRIVATE core_worker core_selftest core_export CLI11::CLI11)
+
+if(STRIDESCOPE_GUI)
+    # All of the window but main(), so that the tests drive the same code. It runs no script itself.
+    file(GLOB gui_sources CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
+    list(FILTER gui_sources EXCLUDE REGEX "/main.cpp$")
+    add_library(window STATIC ${gui_sources})
+    set_target_properties(window PROPERTIES AUTOMOC ON)
+    target_link_libraries(window PUBLIC views core_export Threads::Threads)
+    file(GLOB resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/* ${PROJECT_SOURCE_DIR}/resources/icons/*)
+    qt_add_resources(window resources BASE ${PROJECT_SOURCE_DIR}/resources PREFIX / FILES ${resources})
+
+    add_executable(stridescope-gui gui/main.cpp)
+    target_compile_definitions(stridescope-gui PRIVATE STRIDESCOPE_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(stridescope-gui PRIVATE window)
+    add_dependencies(stridescope-gui stridescope)
+endif()

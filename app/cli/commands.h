@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace stridescope::cli {
+
+enum ExitStatus { Clean = 0, Faulty = 1, Unusable = 2 };
+
+/// What the command line said. Each command reads the fields that it has options for.
+struct Options {
+    std::string file;
+    std::string target = "auto";
+    bool isJson = false;
+    double timeLimit = 60;
+    uint64_t seed = 0;
+    std::string outputFile;
+    std::string only = "*";
+};
+
+// These throw `Error` for what they cannot use.
+ExitStatus runCommand(const Options& options);
+ExitStatus exportCommand(const Options& options);
+ExitStatus gradcheckCommand(const Options& options);
+ExitStatus selftestCommand(const Options& options);
+ExitStatus opsCommand(const Options& options);
+/// Replaces this process with the window's, so it returns only by throwing.
+[[noreturn]] void openWindow(const Options& options);
+
+} // namespace stridescope::cli

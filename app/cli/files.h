@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+/// Each throws a `UsageError` that names the file and the cause.
+namespace stridescope::cli {
+
+/// "-" is standard input.
+std::string readScriptFile(const std::string& path);
+/// Refuses to replace the script at `source`.
+void writeFile(const std::string& path, const std::string& text, const std::string& source);
+void print(const std::string& text);
+
+} // namespace stridescope::cli

@@ -1,0 +1,109 @@
+#include "app/cli/commands.h"
+#include "core/base/error.h"
+#include "core/export/json_documents.h"
+#include "core/worker/serve.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+namespace {
+
+using namespace stridescope;
+using namespace stridescope::cli;
+
+using Command = ExitStatus (*)(const Options&);
+
+/// Sets `chosen` when its subcommand is parsed.
+void defineCommands(CLI::App& app, Options& options, Command& chosen) {
+    const auto add = [&](const char* name, const char* purpose, Command command) {
+        CLI::App* subcommand = app.add_subcommand(name, purpose)->callback([&chosen, command] { chosen = command; });
+        subcommand->add_flag("--json", options.isJson, "Print one JSON document");
+        return subcommand;
+    };
+    const auto onTarget = [&](CLI::App* subcommand) {
+        subcommand->add_option("--on", options.target, "auto or cpu, then options such as ,dense or ,without=GUARD")
+            ->type_name("TARGET");
+        subcommand->add_option("--timeout", options.timeLimit, "Stop a run after this long (60)")
+            ->type_name("SECONDS")
+            ->check(CLI::Range(0.001, 1e6).description(""));
+        return subcommand;
+    };
+    const auto onScript = [&](CLI::App* subcommand) {
+        subcommand->add_option("FILE", options.file, "A script, a paste or a notebook; - for standard input")
+            ->type_name("")
+            ->required();
+        return onTarget(subcommand);
+    };
+    const auto seeded = [&](CLI::App* subcommand) {
+        subcommand->add_option("--seed", options.seed, "The random seed, unless the script sets one (0)")
+            ->type_name("N");
+        return subcommand;
+    };
+    seeded(onScript(add("run", "Run a script; print its output, tensors, trace and findings", runCommand)));
+    CLI::App* exporting = seeded(onScript(add("export", "Write a script as a stand-alone reproducer", exportCommand)));
+    exporting->add_option("--as", "The form of the reproducer")
+        ->type_name("FORM")
+        ->check(CLI::IsMember({"pytorch"}))
+        ->required();
+    exporting->add_option("-o,--output", options.outputFile, "Write to this file and not to standard output")
+        ->type_name("FILE");
+    onScript(add("gradcheck", "Check first and second derivatives against finite differences", gradcheckCommand));
+    onTarget(add("selftest", "Check every op over edge layouts against a float64 reference", selftestCommand))
+        ->add_option("--only", options.only, "Only the ops that match")
+        ->type_name("GLOB");
+    add("ops", "List the ops and names that the engine has", opsCommand);
+}
+
+int refuse(const Error& error, const Options& options, bool wantsJson) {
+    const std::string place = error.span.isValid() ? fmt::format("{}:{}:{}: {}", options.file, error.span.line,
+                                                                 error.span.column, error.pythonClass)
+                                                   : "stridescope";
+    std::cerr << place << ": " << error.message << (error.hint.empty() ? "" : "\n  hint: ") << error.hint << '\n';
+    if (wantsJson)
+        std::cout << runDocument(
+            {.status = Status::Error,
+             .failure = Failure{error.pythonClass, error.message, error.hint, error.span, error.span}});
+    return error.kind == ErrorKind::Syntax ? Faulty : Unusable;
+}
+
+int runCommandLine(int argc, char** argv) {
+    const bool wantsJson = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+    Options options;
+    try {
+        CLI::App app("stridescope: a workbench for debugging tensors. Without a command it opens the window.",
+                     "stridescope");
+        app.set_version_flag("--version", "stridescope " STRIDESCOPE_VERSION);
+        app.add_option("FILE", options.file, "A script to open in the window")->type_name("");
+        app.footer("Exit status: 0 clean; 1 the script raised or crashed, or an error was found; 2 bad usage or "
+                   "unsupported input.");
+        app.require_subcommand(0, 1);
+        Command chosen = nullptr;
+        defineCommands(app, options, chosen);
+        try {
+            app.parse(argc, argv);
+        } catch (const CLI::Success& request) {
+            return app.exit(request);
+        } catch (const CLI::ParseError& error) {
+            const bool lacksCommand = app.get_subcommands().empty() && !options.file.empty();
+            throw UsageError("{}", lacksCommand ? fmt::format("there is no command '{}'", options.file) : error.what())
+                .withHint("see stridescope --help");
+        }
+        if (!chosen)
+            openWindow(options);
+        return chosen(options);
+    } catch (const Error& error) {
+        return refuse(error, options, wantsJson);
+    }
+}
+
+} // namespace
+
+int main(int argc,
+         char** argv) { // NOLINT(bugprone-exception-escape): anything but an Error is a bug, best left to abort
+    // A worker starts for every run, so it does not wait for the options to be set up.
+    if (argc == 2 && std::string_view(argv[1]) == "worker")
+        return serveAsWorker();
+    return runCommandLine(argc, argv);
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <QString>
+
+/// Each throws a `UsageError` that names the file and the cause.
+namespace stridescope {
+
+struct ScriptFile {
+    QString text;
+    /// False for a notebook, whose other cells and outputs would be lost if its code were saved over it.
+    bool canBeSavedBack;
+};
+
+ScriptFile readScriptFile(const QString& path);
+/// Replaces the file only once all of the text is written.
+void writeScriptFile(const QString& path, const QString& text);
+
+} // namespace stridescope

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/analysis/text_edit.h"
+#include "core/run/run.h"
+#include "core/syntax/tree.h"
+
+/// Between the tensor builder's controls and the script lines that they stand for.
+namespace stridescope {
+
+/// What a storage holds. `AsWritten` is anything that the builder could not write again, and so leaves alone.
+enum class Fill { AsWritten, Arange, Zeros, Ones, Rand, Randn };
+
+struct TensorSpec {
+    DType dtype = DType::Float32;
+    Layout layout;
+    Fill fill = Fill::Arange;
+    bool requiresGrad = false;
+
+    bool operator==(const TensorSpec&) const = default;
+};
+
+/// A top-level `name = ...` that makes an input or lays one out with `as_strided`.
+struct Declaration {
+    std::string name;
+    SourceSpan statement;
+    TensorSpec spec;
+    int64_t storageCells = 0;
+    std::string owner;         ///< The tensor whose storage it views, and whose dtype it therefore has.
+    bool inheritsGrad = false; ///< It requires grad because its owner does.
+};
+
+/// In script order, the last for each name. What the text does not spell out comes from `run`, so that one whose
+/// line fails can still be mended.
+std::vector<Declaration> findDeclarations(const syntax::Module& module, const Run& run);
+
+/// Makes that statement declare `wanted`, changing no more of it than it must. Nothing if it is no longer there.
+std::optional<TextEdit> redeclare(const syntax::Module& module, const Declaration& declaration,
+                                  const TensorSpec& wanted);
+
+/// A new statement after the imports and the inputs that follow them, under a name that is not yet in use.
+std::pair<std::string, TextEdit> declareNew(const syntax::Module& module, const Run& run, const TensorSpec& spec);
+
+} // namespace stridescope

@@ -1,0 +1,58 @@
+#include "core/analysis/picture_choice.h"
+
+#include "core/syntax/lexer.h"
+
+#include <algorithm>
+#include <array>
+
+namespace stridescope {
+
+bool isUnfinishedText(const Run& run) {
+    constexpr std::array typos{"SyntaxError",    "IndentationError", "NameError",
+                               "AttributeError", "TypeError",        "Unsupported"};
+    return run.failure && run.failure->step < 0 && std::count(typos.begin(), typos.end(), run.failure->type) > 0;
+}
+
+bool replacesPicture(const Run& run, std::string_view script, const std::string& shownName) {
+    if (!run.failure || run.failure->rejected || shownName.empty())
+        return true;
+    if (run.tensor(shownName) && !isUnfinishedText(run))
+        return true;
+    // With the shown tensor's name gone from the text, this is another script and not an edit of that one.
+    const std::string variable = shownName.substr(0, shownName.find_first_of(".["));
+    const std::vector<syntax::Token> tokens = syntax::tokenize(script);
+    return !run.tensors.empty() && !variable.starts_with("_line") &&
+           std::none_of(tokens.begin(), tokens.end(),
+                        [&](const syntax::Token& token) { return token.text == variable; });
+}
+
+std::vector<NamedTensor> tensorsToPicture(const Run& run, std::string_view script) {
+    std::vector<NamedTensor> tensors = run.tensors;
+    if (!run.failure || !run.failure->rejected)
+        return tensors;
+    NamedTensor refused{{*run.failure->rejected}, run.failure->statement};
+    const std::vector<syntax::Token> tokens =
+        syntax::tokenize(script.substr(refused.statement.begin, refused.statement.end - refused.statement.begin));
+    refused.name = tokens.size() > 1 && tokens[1].text == "=" ? std::string(tokens[0].text) : "refused view";
+    for (const NamedTensor& other : run.tensors) {
+        if (other.storage == refused.storage && other.dtype == refused.dtype)
+            refused.cells = other.cells;
+    }
+    std::erase_if(tensors, [&](const NamedTensor& other) { return other.name == refused.name; });
+    tensors.push_back(std::move(refused));
+    return tensors;
+}
+
+std::string tensorToPicture(const std::vector<NamedTensor>& tensors, const Run& run, const std::string& shownName) {
+    if (tensors.empty())
+        return {};
+    if (run.failure && run.failure->rejected)
+        return tensors.back().name;
+    if (run.tensor(shownName))
+        return shownName;
+    const auto odd = std::find_if(tensors.begin(), tensors.end(),
+                                  [](const NamedTensor& tensor) { return !tensor.layout.isContiguous(); });
+    return (odd == tensors.end() ? tensors.front() : *odd).name;
+}
+
+} // namespace stridescope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/run/run.h"
+
+/// Which run and which tensor a live view should show as the script changes under it.
+namespace stridescope {
+
+/// It failed in the way that half-typed code does.
+bool isUnfinishedText(const Run& run);
+
+/// Whether this run should replace an earlier one's picture of the tensor `shownName`.
+bool replacesPicture(const Run& run, std::string_view script, const std::string& shownName);
+
+/// The named tensors, then the view that the run was refused, under the name that it was meant to get.
+std::vector<NamedTensor> tensorsToPicture(const Run& run, std::string_view script);
+
+/// A refused view, else `shownName` if it is still there, else the first tensor with an odd layout, else the first.
+std::string tensorToPicture(const std::vector<NamedTensor>& tensors, const Run& run, const std::string& shownName);
+
+} // namespace stridescope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/run/run.h"
+
+namespace stridescope {
+
+/// What a run comes to, in one sentence, with a second for the next thing to know.
+struct Verdict {
+    enum Tone { Good, Doubtful, Bad };
+
+    Tone tone = Good;
+    std::string headline;
+    std::string detail;
+    int line = 0; ///< The line that it speaks of, if any.
+};
+
+Verdict verdictOn(const Run& run);
+
+/// One link in the chain from the top-level statement down to what failed.
+struct ErrorLink {
+    enum Kind { ScriptLine, Op, BackwardNode, Call };
+
+    Kind kind;
+    std::string text;
+    int line = 0;
+};
+
+/// Script lines, ops, each backward node with the forward line that made it, and the backend call, outermost first.
+std::vector<ErrorLink> errorTrace(const Run& run, std::string_view script);
+
+} // namespace stridescope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace stridescope {
+
+enum class DType : uint8_t { Bool, UInt8, Int8, Int16, Int32, Int64, Float16, BFloat16, Float32, Float64 };
+
+inline constexpr std::array allDTypes{DType::Bool,  DType::UInt8,   DType::Int8,     DType::Int16,   DType::Int32,
+                                      DType::Int64, DType::Float16, DType::BFloat16, DType::Float32, DType::Float64};
+
+/// Type promotion never moves a result down this order.
+enum class DTypeCategory { Bool, Integer, Floating };
+
+std::string_view dtypeName(DType dtype);
+std::optional<DType> dtypeNamed(std::string_view name);
+int64_t itemSize(DType dtype);
+DTypeCategory categoryOf(DType dtype);
+
+inline bool isFloating(DType dtype) {
+    return dtype >= DType::Float16;
+}
+inline bool isReducedFloat(DType dtype) {
+    return dtype == DType::Float16 || dtype == DType::BFloat16;
+}
+
+/// The type that two tensors of equal standing are brought to.
+DType promoteTypes(DType a, DType b);
+
+} // namespace stridescope

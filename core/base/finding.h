@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace stridescope {
+
+enum class Severity { Note, Warning, Error };
+
+/// Something worth telling the user that does not stop the script.
+struct Finding {
+    std::string kind;
+    Severity severity = Severity::Note;
+    std::string message;
+    int line = 0;
+
+    bool operator==(const Finding&) const = default;
+};
+
+} // namespace stridescope

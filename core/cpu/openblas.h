@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cblas.h>
+
+namespace stridescope::cpu {
+
+/// The few OpenBLAS functions in use. Linking the library would cost every start 7 ms, so it is loaded on first use.
+struct OpenBlas {
+    decltype(&cblas_sgemm) sgemm;
+    decltype(&cblas_dgemm) dgemm;
+    void (*setThreadCount)(int);
+
+    /// Throws if the library is not installed.
+    static const OpenBlas& get();
+};
+
+} // namespace stridescope::cpu

@@ -1,0 +1,3 @@
+"""`collections`. Every dict here keeps its order."""
+
+OrderedDict = dict

@@ -1,0 +1,1 @@
+"""`numpy.lib`, which is here for its submodule `stride_tricks`."""

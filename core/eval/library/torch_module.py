@@ -1,0 +1,89 @@
+"""The part of `torch` that is easier to say in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import _engine
+import torch
+
+
+class _GradMode:
+    """Serves as a context manager and as a decorator."""
+
+    def __init__(self, mode: bool) -> None:
+        self.mode = mode
+        self.outer: list[bool] = []
+
+    def __enter__(self) -> None:
+        self.outer.append(_engine.set_grad_enabled(self.mode))
+
+    def __exit__(self, *exception: object) -> None:
+        _engine.set_grad_enabled(self.outer.pop())
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def in_mode(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        return in_mode
+
+
+def no_grad(function: Any = None) -> Any:
+    return _GradMode(False) if function is None else _GradMode(False)(function)
+
+
+def enable_grad(function: Any = None) -> Any:
+    return _GradMode(True) if function is None else _GradMode(True)(function)
+
+
+def inference_mode(mode: Any = True) -> Any:
+    return no_grad(mode) if callable(mode) else _GradMode(not mode and torch.is_grad_enabled())
+
+
+class set_grad_enabled(_GradMode):
+    """Takes effect at once, so that it also works without `with`."""
+
+    def __init__(self, mode: bool) -> None:
+        self.mode = mode
+        self.outer = [_engine.set_grad_enabled(mode)]
+
+    def __enter__(self) -> None:
+        pass
+
+
+class finfo:
+    def __init__(self, dtype: Any = None) -> None:
+        dtype = dtype or torch.get_default_dtype()
+        formats = {
+            torch.float16: (10, 15),
+            torch.bfloat16: (7, 127),
+            torch.float32: (23, 127),
+            torch.float64: (52, 1023),
+        }
+        if dtype not in formats:
+            raise TypeError(f"finfo needs a floating-point dtype, but got {dtype}")
+        fraction_bits, top_exponent = formats[dtype]
+        self.bits = 8 * dtype.itemsize
+        self.eps = 2.0**-fraction_bits
+        self.max = (2 - self.eps) * 2.0**top_exponent
+        self.min = -self.max
+        self.tiny = self.smallest_normal = 2.0 ** (1 - top_exponent)
+
+
+class iinfo:
+    def __init__(self, dtype: Any) -> None:
+        if dtype.is_floating_point or dtype == torch.bool:
+            raise TypeError(f"iinfo needs an integer dtype, but got {dtype}")
+        self.bits = 8 * dtype.itemsize
+        self.min = 0 if dtype == torch.uint8 else (-2) ** (self.bits - 1)
+        self.max = 255 if dtype == torch.uint8 else -(self.min + 1)
+
+
+def set_num_threads(count: int) -> None:
+    """The engine's results do not depend on it."""
+
+
+def use_deterministic_algorithms(mode: bool, warn_only: bool = False) -> None:
+    """The engine has no others."""

@@ -1,0 +1,5 @@
+"""`torch.nn.parameter`."""
+
+import _engine
+
+Parameter = _engine.Parameter

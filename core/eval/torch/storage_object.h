@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/eval/python/value.h"
+
+namespace stridescope::eval {
+
+/// `tensor.storage()`, which counts elements, or `tensor.untyped_storage()`, which counts bytes.
+Value storageObject(const Tensor& tensor, bool isTyped);
+
+/// `data_ptr()`.
+int64_t addressNumber(const std::byte* address);
+
+/// `torch.strided`, the only layout that there is here.
+Value stridedLayout();
+
+} // namespace stridescope::eval

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/run/request.h"
+#include "core/run/run.h"
+
+namespace stridescope {
+
+/// The request as a script that needs only PyTorch, with or without a GPU. It keeps the user's statements, names and
+/// comments. An input that was random or overridden is written out, storage first, so that its values, strides and
+/// offset are the same on every device. `run` is the request's, recorded with values. Throws on a syntax error.
+std::string exportPyTorch(const Request& request, const Run& run);
+
+} // namespace stridescope

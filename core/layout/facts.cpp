@@ -1,0 +1,76 @@
+#include "core/layout/facts.h"
+
+#include "core/base/text.h"
+#include "core/layout/overlap.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace stridescope {
+namespace {
+
+LayoutFact contiguity(const Layout& layout) {
+    if (layout.isContiguous())
+        return {layout.isEmpty() ? "empty, so contiguous whatever its strides" : "contiguous"};
+    if (layout.isChannelsLast())
+        return {"channels-last", LayoutFact::Notable};
+    const Dims dense = Layout::contiguous(layout.sizes).strides;
+    int dim = layout.rank() - 1;
+    while (layout.sizes[dim] == 1 || layout.strides[dim] == dense[dim])
+        --dim;
+    return {fmt::format("not contiguous: stride[{}] is {}, dense needs {}", dim, layout.strides[dim], dense[dim]),
+            LayoutFact::Notable};
+}
+
+LayoutFact overlapFact(const Layout& layout) {
+    const Overlap overlap = findSelfOverlap(layout);
+    if (overlap.answer == Overlap::Yes)
+        return {fmt::format("overlaps: {} and {} share cell {}", indexText(overlap.first), indexText(overlap.second),
+                            layout.cellOf(overlap.first)),
+                LayoutFact::Notable};
+    return {overlap.answer == Overlap::No ? "no overlap" : "overlap undecided"};
+}
+
+} // namespace
+
+std::vector<LayoutFact> factsAbout(const Layout& layout, int64_t storageCells) {
+    if (!isAddressable(layout))
+        return {{"its cells cannot be counted in 64 bits", LayoutFact::Wrong}};
+    std::vector<LayoutFact> facts;
+    if (layout.offset < 0 ||
+        std::any_of(layout.strides.begin(), layout.strides.end(), [](int64_t stride) { return stride < 0; }))
+        facts.push_back({layout.offset < 0 ? "negative offset" : "negative stride", LayoutFact::Wrong});
+    if (layout.cellsNeeded() > storageCells)
+        facts.push_back(
+            {fmt::format("leaves its storage: needs {}, has {}", counted(layout.cellsNeeded(), "cell"), storageCells),
+             LayoutFact::Wrong});
+    const bool fits = facts.empty();
+    facts.push_back(contiguity(layout));
+    if (layout.numel() > 1)
+        facts.push_back(overlapFact(layout));
+    if (const std::optional<int64_t> used = cellsUsed(layout); used && fits && storageCells > 0)
+        facts.push_back({fmt::format("{} of {} used", *used, counted(storageCells, "cell"))});
+    return facts;
+}
+
+std::string addressFormula(const Layout& layout, const Dims& index) {
+    std::string text = std::to_string(layout.offset);
+    for (int dim = 0; dim < layout.rank(); ++dim)
+        text += fmt::format(" + {}·{}", index[dim], layout.strides[dim]);
+    return fmt::format("{} = cell {}", text, layout.cellOf(index));
+}
+
+bool isAddressable(const Layout& layout) {
+    double reach = std::abs(static_cast<double>(layout.offset));
+    double count = 1;
+    for (int dim = 0; dim < layout.rank(); ++dim) {
+        reach += std::abs(static_cast<double>(layout.strides[dim])) *
+                 static_cast<double>(std::max<int64_t>(layout.sizes[dim] - 1, 0));
+        count *= static_cast<double>(std::max<int64_t>(layout.sizes[dim], 1));
+    }
+    return reach < 0x1p61 && count < 0x1p63;
+}
+
+} // namespace stridescope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/layout/layout.h"
+
+namespace stridescope {
+
+/// A few words on a layout, such as "not contiguous: stride[0] is 6, dense needs 4".
+struct LayoutFact {
+    enum Tone { Plain, Notable, Wrong };
+
+    std::string text;
+    Tone tone = Plain;
+};
+
+/// Whether it fits its storage, is contiguous and overlaps itself, and how much of the storage it uses.
+std::vector<LayoutFact> factsAbout(const Layout& layout, int64_t storageCells);
+
+/// "0 + 1·6 + 2·1 = cell 8".
+std::string addressFormula(const Layout& layout, const Dims& index);
+
+/// False if its cells cannot even be numbered in 64 bits.
+bool isAddressable(const Layout& layout);
+
+} // namespace stridescope

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/plan/backend_call.h"
+#include "core/plan/loop.h"
+
+#include <optional>
+
+namespace stridescope {
+
+enum class Functor : uint8_t {
+#define SS_FUNCTOR(Name, ...) Name,
+#include "core/plan/functor_list.h"
+#undef SS_FUNCTOR
+};
+
+/// Multiplying or dividing a half tensor by one number uses that number unrounded, as PyTorch does.
+bool scalesBySecondInput(Functor functor);
+
+struct Operand {
+    std::byte* address = nullptr; ///< Of the first element, in the device's memory.
+    DType dtype = DType::Float32;
+    std::optional<Scalar> constant; ///< Stands for every element; `address` is then unused.
+};
+
+inline constexpr size_t maxOperands = 5;
+
+/// operands[0] = functor(operands[1], ...), element by element. The device converts operands as it reads and writes.
+struct MapPlan {
+    Functor functor;
+    DType dtype; ///< What the inputs were promoted to.
+    std::vector<Operand> operands;
+    LoopNest loop;
+    bool isOrdered = false; ///< A cell may be written twice, or read after it is written, so order matters.
+};
+
+/// Max and Min let a NaN win, and give the first position of the winner.
+enum class Reducer { Sum, Prod, Max, Min };
+
+struct ReducePlan {
+    Reducer reducer;
+    Operand input;
+    Operand output;
+    std::optional<Operand> position; ///< For Max and Min over one dimension; int64, laid out like `output`.
+    LoopNest kept;                   ///< Over output and input.
+    LoopNest reduced;                ///< Over input.
+};
+
+/// Kernels that need a whole row at once. Operands are the output, then the inputs; the sorts have two outputs.
+enum class RowKernel { Softmax, LogSoftmax, SoftmaxBackward, LogSoftmaxBackward, CumSum, CumProd, SortUp, SortDown };
+
+struct RowPlan {
+    RowKernel kernel;
+    std::vector<Operand> operands;
+    LoopNest rows;
+    int64_t length = 0;
+    Dims steps; ///< Each operand's stride along the row.
+};
+
+enum class IndexKernel { Gather, Scatter, ScatterAdd, ScatterMul };
+
+/// Moves elements between `dense` and the cell of `table` that lies `index · indexStride` beyond the loop's own.
+/// The op has checked that the indices are in range.
+struct IndexPlan {
+    IndexKernel kernel;
+    Operand dense;
+    Operand index; ///< int64.
+    Operand table;
+    LoopNest loop; ///< Over dense, index and table.
+    int64_t indexStride = 1;
+};
+
+BackendCall describe(const MapPlan& plan);
+BackendCall describe(const ReducePlan& plan);
+BackendCall describe(const RowPlan& plan);
+BackendCall describe(const IndexPlan& plan);
+
+} // namespace stridescope

@@ -1,0 +1,53 @@
+#include "core/run/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+namespace stridescope::protocol {
+
+Channel::~Channel() {
+    close(m_socket);
+}
+
+bool Channel::flush() {
+    std::string_view rest = m_outgoing;
+    while (!rest.empty()) {
+        const ssize_t sent = send(m_socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            break;
+        rest.remove_prefix(std::max<ssize_t>(sent, 0));
+    }
+    const bool isSent = rest.empty();
+    m_outgoing.clear();
+    return isSent;
+}
+
+std::optional<Message> Channel::receive(Deadline deadline) {
+    while (true) {
+        std::string_view rest = std::string_view(m_incoming).substr(m_consumed);
+        if (std::optional<Message> message = decode(rest)) {
+            m_consumed = m_incoming.size() - rest.size();
+            return message;
+        }
+        m_incoming.erase(0, std::exchange(m_consumed, 0));
+        const auto left =
+            std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now()).count();
+        if (!m_isOpen || left <= 0)
+            return std::nullopt;
+        pollfd waiting{m_socket, POLLIN, 0};
+        if (poll(&waiting, 1, static_cast<int>(std::min<int64_t>(left, INT32_MAX))) <= 0)
+            continue;
+        std::array<char, 1 << 16> chunk;
+        const ssize_t received = recv(m_socket, chunk.data(), chunk.size(), 0);
+        m_isOpen = received > 0 || (received < 0 && errno == EINTR);
+        m_incoming.append(chunk.data(), std::max<ssize_t>(received, 0));
+    }
+}
+
+} // namespace stridescope::protocol

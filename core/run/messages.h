@@ -1,0 +1,110 @@
+#pragma once
+
+#include "core/run/request.h"
+#include "core/run/run.h"
+
+/// What a program and its worker say to each other. docs/architecture.md gives the framing.
+namespace stridescope::protocol {
+
+inline constexpr int version = 1;
+
+/// The descriptor on which a worker speaks, since libraries print on the standard ones.
+inline constexpr int workerDescriptor = 3;
+
+struct RunRequest {
+    int version = protocol::version;
+    std::string target;
+    Request request;
+
+    bool operator==(const RunRequest&) const = default;
+};
+
+/// Asks for a matrix in one of the last run's storages, reduced to at most `rows` by `columns` numbers.
+struct TileRequest {
+    int64_t storage = 0;
+    DType dtype = DType::Float32;
+    Layout matrix;
+    int64_t rows = 1;
+    int64_t columns = 1;
+
+    bool operator==(const TileRequest&) const = default;
+};
+
+/// Each number stands for a block of elements: a NaN if it holds one, else its value of largest magnitude.
+struct Tile {
+    int64_t rows = 0; ///< 0 if the worker does not have that storage.
+    int64_t columns = 0;
+    Values values; ///< float64.
+
+    bool operator==(const Tile&) const = default;
+};
+
+/// Asks an idle worker to load what it would otherwise load on first use.
+struct WarmUp {
+    bool operator==(const WarmUp&) const = default;
+};
+
+// A worker sends these as it goes, each before what it announces happens, so that a crash leaves a trace.
+struct StatementBegan {
+    SourceSpan span;
+
+    bool operator==(const StatementBegan&) const = default;
+};
+
+struct StepBegan {
+    Step step;
+
+    bool operator==(const StepBegan&) const = default;
+};
+
+struct Called {
+    int step = 0;
+    BackendCall call;
+
+    bool operator==(const Called&) const = default;
+};
+
+struct StepEnded {
+    int step = 0;
+    bool hasFinished = true; ///< False if it threw.
+    std::vector<TensorInfo> outputs;
+
+    bool operator==(const StepEnded&) const = default;
+};
+
+struct Found {
+    Finding finding;
+
+    bool operator==(const Found&) const = default;
+};
+
+struct Printed {
+    std::string text;
+
+    bool operator==(const Printed&) const = default;
+};
+
+/// The rest of the Run: all but its steps, findings and output.
+struct Finished {
+    Run run;
+
+    bool operator==(const Finished&) const = default;
+};
+
+using Message = std::variant<RunRequest, TileRequest, WarmUp, StatementBegan, StepBegan, Called, StepEnded, Found,
+                             Printed, Finished, Tile>;
+
+/// One whole frame.
+std::string encode(const Message& message);
+
+/// Takes the first frame off `bytes`; nothing if it is not all there yet. Throws `ProtocolError` if it is no message.
+std::optional<Message> decode(std::string_view& bytes);
+
+struct ProtocolError : std::exception {
+    explicit ProtocolError(std::string text) : reason(std::move(text)) {}
+    const char* what() const noexcept override { return reason.c_str(); }
+
+    std::string reason;
+};
+
+} // namespace stridescope::protocol

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "core/base/finding.h"
+#include "core/base/source_span.h"
+#include "core/base/values.h"
+#include "core/plan/backend_call.h"
+
+#include <optional>
+
+namespace stridescope {
+
+/// Tensors and storages up to this size carry their values in the Run. Larger ones are read from the worker as tiles.
+inline constexpr int64_t maxInlineValues = 4096;
+
+/// A tensor without its values.
+struct TensorInfo {
+    std::string name; ///< Empty if the script gave it none.
+    DType dtype = DType::Float32;
+    Layout layout;
+    int64_t storage = 0; ///< Equal for tensors that share one.
+    int64_t storageCells = 0;
+    std::string device = "cpu";
+    bool requiresGrad = false;
+
+    bool operator==(const TensorInfo&) const = default;
+};
+
+struct TensorSnapshot : TensorInfo {
+    bool isLeaf = true;
+    std::optional<Values> values; ///< In row-major order of the indices.
+    std::optional<Values> cells;  ///< The whole storage.
+
+    bool operator==(const TensorSnapshot&) const = default;
+};
+
+/// A tensor that the script left under a name: "x", "pair[0]", "args['other']", "layer.weight", or "_line4" for the
+/// result of a bare expression.
+struct NamedTensor : TensorSnapshot {
+    SourceSpan statement; ///< The top-level statement that bound it.
+    std::optional<TensorSnapshot> grad;
+
+    bool operator==(const NamedTensor&) const = default;
+};
+
+/// A tensor bound by a statement that reads no earlier tensor or only views inputs, as it was just then.
+struct Input : TensorSnapshot {
+    SourceSpan statement;
+    bool isOverridden = false;
+
+    bool operator==(const Input&) const = default;
+};
+
+struct NamedScalar {
+    std::string name;
+    std::variant<Scalar, Dims> value;
+
+    bool operator==(const NamedScalar&) const = default;
+};
+
+enum class Phase { Forward, Backward };
+
+struct Step {
+    std::string op;
+    int parent = -1;
+    Phase phase = Phase::Forward;
+    /// For a backward node and the steps inside it, that of the forward op.
+    SourceSpan span;
+    std::string node;     ///< The backward node that this step runs, such as "MmBackward0".
+    int forwardStep = -1; ///< The step that made that node.
+    std::string options;  ///< The arguments that are not tensors or defaults: "dim=1".
+    std::vector<TensorInfo> inputs;
+    std::vector<TensorInfo> outputs;
+    std::vector<BackendCall> calls;
+    bool hasFinished = false;
+
+    bool operator==(const Step&) const = default;
+};
+
+enum class Status { Ok, Error, Crash, Timeout, Unsupported };
+
+struct Failure {
+    std::string type; ///< Python's class, or the signal.
+    std::string message;
+    std::string hint;
+    SourceSpan statement;            ///< At the top level.
+    SourceSpan span;                 ///< The innermost expression.
+    std::vector<SourceSpan> callers; ///< The calls that led there, innermost first.
+    int step = -1;                   ///< The innermost step that was running.
+    std::optional<TensorInfo> rejected;
+
+    /// The expression of the top-level statement that failed, or that called what failed.
+    const SourceSpan& outermost() const { return callers.empty() ? span : callers.back(); }
+
+    bool operator==(const Failure&) const = default;
+};
+
+/// All that came of one request. Nothing in it says which kind of target made it, and nothing changes it once made.
+struct Run {
+    Status status = Status::Ok;
+    std::optional<Failure> failure;
+    std::vector<Step> steps; ///< In the order in which they began, so a parent comes before its children.
+    std::vector<NamedTensor> tensors;
+    std::vector<Input> inputs;
+    std::vector<NamedScalar> scalars;
+    std::vector<Finding> findings;
+    std::vector<int> randomLines; ///< Where the top-level statements start that drew from PyTorch's random stream.
+    std::string output;
+    double seconds = 0; ///< In the worker, from reading the script to its end.
+
+    const NamedTensor* tensor(std::string_view name) const;
+    /// It ended well, and nothing of severity `Error` was found.
+    bool isClean() const;
+
+    bool operator==(const Run&) const = default;
+};
+
+std::string_view statusName(Status status);
+std::string_view severityName(Severity severity);
+std::string_view phaseName(Phase phase);
+
+} // namespace stridescope

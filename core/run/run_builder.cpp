@@ -1,0 +1,69 @@
+#include "core/run/run_builder.h"
+
+namespace stridescope {
+
+using namespace protocol;
+
+Step& RunBuilder::stepAt(int index) {
+    if (index < 0 || index >= std::ssize(m_run.steps))
+        throw ProtocolError("a message names a step that has not begun");
+    return m_run.steps[index];
+}
+
+void RunBuilder::take(Message message) {
+    if (const auto* statement = std::get_if<StatementBegan>(&message)) {
+        m_statement = statement->span;
+    } else if (auto* began = std::get_if<StepBegan>(&message)) {
+        for (const int earlier : {began->step.parent, began->step.forwardStep}) {
+            if (earlier != -1)
+                stepAt(earlier);
+        }
+        m_openStep = static_cast<int>(m_run.steps.size());
+        m_run.steps.push_back(std::move(began->step));
+    } else if (auto* called = std::get_if<Called>(&message)) {
+        stepAt(called->step).calls.push_back(std::move(called->call));
+    } else if (auto* ended = std::get_if<StepEnded>(&message)) {
+        Step& step = stepAt(ended->step);
+        step.outputs = std::move(ended->outputs);
+        step.hasFinished = ended->hasFinished;
+        m_openStep = step.parent;
+    } else if (auto* found = std::get_if<Found>(&message)) {
+        m_run.findings.push_back(std::move(found->finding));
+    } else if (const auto* printed = std::get_if<Printed>(&message)) {
+        m_run.output += printed->text;
+    } else if (auto* finished = std::get_if<Finished>(&message)) {
+        Run& rest = finished->run;
+        if (rest.failure.has_value() == (rest.status == Status::Ok))
+            throw ProtocolError("a run's status does not match its failure");
+        if (rest.failure && rest.failure->step != -1)
+            stepAt(rest.failure->step);
+        rest.steps = std::move(m_run.steps);
+        rest.findings = std::move(m_run.findings);
+        rest.output = std::move(m_run.output);
+        m_run = std::move(rest);
+        m_isFinished = true;
+    } else {
+        throw ProtocolError("a message has no place in a run");
+    }
+}
+
+Run RunBuilder::finish() && {
+    return std::move(m_run);
+}
+
+Run RunBuilder::abandon(Status status, std::string type, const std::string& what) && {
+    Failure failure{
+        .type = std::move(type), .message = what, .statement = m_statement, .span = m_statement, .step = m_openStep};
+    if (m_openStep >= 0)
+        failure.message += " in " + m_run.steps[m_openStep].op;
+    // A backward step's span is that of its forward op, which is not where the script was.
+    for (int step = m_openStep; step >= 0 && failure.span == m_statement; step = m_run.steps[step].parent) {
+        if (m_run.steps[step].phase == Phase::Forward)
+            failure.span = m_run.steps[step].span;
+    }
+    m_run.status = status;
+    m_run.failure = std::move(failure);
+    return std::move(m_run);
+}
+
+} // namespace stridescope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/run/messages.h"
+
+#include <functional>
+
+namespace stridescope {
+
+/// Puts a Run together from a worker's messages.
+class RunBuilder {
+public:
+    /// Throws `ProtocolError` for a message that makes no sense at this point.
+    void take(protocol::Message message);
+    bool isFinished() const { return m_isFinished; }
+
+    Run finish() &&;
+    /// For a worker that never finished: the failure is put at the step or statement that was running.
+    Run abandon(Status status, std::string type, const std::string& what) &&;
+
+private:
+    Step& stepAt(int index);
+
+    Run m_run;
+    SourceSpan m_statement;
+    int m_openStep = -1;
+    bool m_isFinished = false;
+};
+
+/// Answers requests. Analyses are written against this, so that they work on any target.
+using Runner = std::function<Run(const Request&)>;
+
+} // namespace stridescope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/autograd/op.h"
+
+namespace stridescope {
+
+/// One of an op's samples as Python: each tensor is bound at the top level, where overrides can reach it.
+class SampleScript {
+public:
+    SampleScript(const Op& op, std::string_view sample);
+
+    /// "torch.add(T(2, 3), T(3))".
+    std::string name() const;
+    /// Binds the op's results as `y[0]`, `y[1]` and so on. The floats require grad.
+    std::string forward() const;
+    /// Also sends a gradient back.
+    std::string withBackward() const;
+    /// Asserts that the op's other forms (method, in-place, `out=`) give what the first does.
+    std::string otherForms() const;
+
+private:
+    struct SampleTensor {
+        std::string expression;
+        bool isDifferentiable;
+    };
+
+    std::string inputs(bool requireGrad) const;
+    /// The forms that return a result, as expressions.
+    std::vector<std::string> calls() const;
+
+    const Op& m_op;
+    std::string_view m_sample;
+    std::vector<SampleTensor> m_tensors; ///< Named a0, a1 and so on.
+    std::string m_arguments;
+};
+
+} // namespace stridescope

@@ -1,0 +1,151 @@
+#include "core/tensor/launch.h"
+
+#include "core/base/text.h"
+#include "core/layout/overlap.h"
+#include "core/layout/result_layout.h"
+#include "core/layout/views.h"
+#include "core/plan/device.h"
+#include "core/tensor/context.h"
+#include "core/tensor/observer.h"
+
+#include <algorithm>
+
+namespace stridescope {
+namespace {
+
+Operand operandOf(const Tensor& tensor) {
+    if (tensor.isNumber())
+        return {nullptr, tensor.dtype(), tensor.data().number};
+    return {tensor.address(), tensor.dtype()};
+}
+
+template <class Plan>
+void record(const Plan& plan) {
+    if (Observer* observer = context().observer)
+        observer->calls(describe(plan));
+}
+
+template <class Plan>
+void submit(const Plan& plan, const Tensor& output) {
+    record(plan);
+    output.storage().device().run(plan);
+}
+
+LoopNest elementwiseLoop(const Tensors& operands) {
+    const Dims& sizes = operands[0].sizes();
+    if (std::all_of(operands.begin(), operands.end(), [&](const Tensor& operand) {
+            return !operand.isNumber() && operand.sizes() == sizes && operand.layout().isContiguous();
+        }))
+        return {{operands[0].numel()}, std::vector<Dims>(operands.size(), Dims{1})};
+    std::vector<Dims> strides;
+    for (const Tensor& operand : operands)
+        strides.push_back(broadcastStrides(operand.layout(), sizes));
+    return planLoop(sizes, strides);
+}
+
+Layout asBatch(const Layout& layout) {
+    return layout.rank() == 2 ? views::unsqueezed(layout, 0) : layout;
+}
+
+/// The tensor that BLAS reads for this operand: itself, or a copy if the plan asks for one.
+Tensor blasOperand(const Tensor& operand, const GemmMatrix& matrix, std::string_view side) {
+    if (matrix.copyReason.empty())
+        return operand;
+    context().report({"copy", Severity::Note,
+                      fmt::format("BLAS needs a copy of the {} operand {} ({}): {}", side, operand.text(),
+                                  counted(operand.numel() * itemSize(operand.dtype()), "byte"), matrix.copyReason)});
+    return packedCopy(operand, operand.dtype());
+}
+
+} // namespace
+
+void launchMap(Functor functor, DType dtype, const Tensor& output, const Tensors& inputs) {
+    Tensors operands{output};
+    operands.insert(operands.end(), inputs.begin(), inputs.end());
+    MapPlan plan{functor, dtype, {}, elementwiseLoop(operands)};
+    for (const Tensor& operand : operands) {
+        plan.operands.push_back(operandOf(operand));
+        plan.isOrdered |= operand.sharesMemory(output) &&
+                          (operand.address() != output.address() || operand.strides() != output.strides());
+    }
+    plan.isOrdered |= findSelfOverlap(output.layout()).answer != Overlap::No;
+    submit(plan, output);
+}
+
+void copyInto(const Tensor& output, const Tensor& input) {
+    launchMap(Functor::Copy, output.dtype(), output, {input});
+}
+
+void fillWith(const Tensor& output, const Scalar& value) {
+    copyInto(output, Tensor::number(value));
+}
+
+Tensor packedCopy(const Tensor& input, DType dtype) {
+    Tensor copy = Tensor::allocate(dtype, Layout::contiguous(input.sizes()), input.place());
+    copyInto(copy, input);
+    return copy;
+}
+
+void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position, const Tensor& input,
+                  const std::vector<bool>& isReduced) {
+    Layout kept;
+    Layout reduced;
+    for (int dim = 0; dim < input.rank(); ++dim) {
+        Layout& part = isReduced[dim] ? reduced : kept;
+        part.sizes.push_back(input.sizes()[dim]);
+        part.strides.push_back(input.strides()[dim]);
+    }
+    submit(ReducePlan{reducer, operandOf(input), operandOf(output),
+                      position ? std::optional(operandOf(position)) : std::nullopt,
+                      planLoop(kept.sizes, {Layout::contiguous(kept.sizes).strides, kept.strides}),
+                      planLoop(reduced.sizes, {reduced.strides})},
+           output);
+}
+
+void launchRows(RowKernel kernel, int dim, const Tensors& operands) {
+    const Tensor& output = operands[0];
+    RowPlan plan{.kernel = kernel, .length = output.size(dim)};
+    Dims rowStarts = output.sizes();
+    if (output.rank() > 0)
+        rowStarts[dim] = 1;
+    std::vector<Dims> strides;
+    for (const Tensor& operand : operands) {
+        plan.operands.push_back(operandOf(operand));
+        plan.steps.push_back(output.rank() > 0 ? operand.strides()[dim] : 0);
+        strides.push_back(operand.strides());
+    }
+    plan.rows = planLoop(rowStarts, strides);
+    submit(plan, output);
+}
+
+void launchIndexed(IndexKernel kernel, const Tensor& dense, const Tensor& index, const Tensor& table,
+                   const Dims& tableStrides, int64_t indexStride) {
+    // The loop follows index order, not memory order, so that the last of two equal indices wins as in PyTorch.
+    LoopNest loop = planLoop(
+        index.sizes(), {Layout::contiguous(index.sizes()).strides, dense.strides(), index.strides(), tableStrides});
+    loop.strides.erase(loop.strides.begin());
+    submit(IndexPlan{kernel, operandOf(dense), operandOf(index), operandOf(table), loop, indexStride}, table);
+}
+
+void launchGemm(const Tensor& output, const Tensor& left, const Tensor& right, const Scalar& alpha,
+                const Scalar& beta) {
+    GemmPlan plan = planGemm(output.dtype(), asBatch(left.layout()), asBatch(right.layout()), context().guards);
+    plan.alpha = alpha;
+    plan.beta = beta;
+    const Tensor b = plan.isSkipped ? left : blasOperand(left, plan.b, "left");
+    const Tensor a = plan.isSkipped ? right : blasOperand(right, plan.a, "right");
+    plan.a.address = a.address();
+    plan.b.address = b.address();
+    plan.c.address = output.address();
+    record(plan);
+    if (!plan.isSkipped) {
+        validate(plan);
+        output.storage().device().run(plan);
+    } else if (output.numel() > 0 && beta.toDouble() == 0) {
+        fillWith(output, 0);
+    } else if (output.numel() > 0 && beta.toDouble() != 1) {
+        launchMap(Functor::Mul, output.dtype(), output, {output, Tensor::number(beta)});
+    }
+}
+
+} // namespace stridescope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/base/finding.h"
+#include "core/plan/backend_call.h"
+#include "core/tensor/tensor.h"
+
+namespace stridescope {
+
+class Args;
+struct Op;
+
+struct StepStart {
+    std::string_view name;
+    Tensors inputs;
+    const Op* op = nullptr; ///< With `args`; null for the steps that autograd itself takes.
+    const Args* args = nullptr;
+    Tensor target;         ///< The existing tensor that an in-place or `out=` op is about to write.
+    std::string_view node; ///< The backward node that is about to run, if that is what this step is.
+    int forwardStep = -1;  ///< The step that made that node.
+};
+
+/// The one hook through which the engine is watched. Steps nest, and each that begins ends.
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    /// Returns the step's number.
+    virtual int stepBegins(const StepStart& step) = 0;
+    /// `outputs` is null if the step threw.
+    virtual void stepEnds(const StepStart& step, const Tensors* outputs) = 0;
+    /// Before the device runs it.
+    virtual void calls(const BackendCall& call) = 0;
+    virtual void reports(Finding finding) = 0;
+};
+
+} // namespace stridescope

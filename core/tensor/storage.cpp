@@ -1,0 +1,35 @@
+#include "core/tensor/storage.h"
+
+#include "core/base/error.h"
+#include "core/plan/device.h"
+#include "core/tensor/context.h"
+
+namespace stridescope {
+
+Storage::Storage(Place place, int64_t bytes)
+    : m_device(context().deviceFor(place)), m_place(place), m_address(m_device.allocate(bytes)), m_bytes(bytes),
+      m_id(context().nextStorageId++) {}
+
+Storage::Storage(std::shared_ptr<Storage> whole, int64_t offset, int64_t bytes)
+    : m_device(whole->m_device), m_place(whole->m_place), m_address(bytes == 0 ? nullptr : whole->m_address + offset),
+      m_bytes(bytes), m_id(context().nextStorageId++), m_isPinned(true), m_whole(std::move(whole)) {}
+
+Storage::~Storage() {
+    if (!m_whole)
+        m_device.release(m_address);
+}
+
+void Storage::grow(int64_t bytes) {
+    if (bytes <= m_bytes)
+        return;
+    if (m_isPinned)
+        throw RuntimeError("a storage shared with NumPy cannot grow from {} to {} bytes", m_bytes, bytes);
+    std::byte* larger = m_device.allocate(bytes);
+    m_device.run(MapPlan{
+        Functor::Copy, DType::UInt8, {{larger, DType::UInt8}, {m_address, DType::UInt8}}, {{m_bytes}, {{1}, {1}}}});
+    m_device.release(m_address);
+    m_address = larger;
+    m_bytes = bytes;
+}
+
+} // namespace stridescope

@@ -1,0 +1,117 @@
+#include "core/worker/recorder.h"
+
+#include "core/autograd/op.h"
+#include "core/autograd/variable.h"
+#include "core/base/text.h"
+#include "core/tensor/context.h"
+
+namespace stridescope {
+namespace {
+
+// A loop must not be able to fill the memory of the program that shows its run.
+constexpr size_t maxSteps = 100'000;
+constexpr size_t maxFindings = 200;
+constexpr size_t maxPrintedBytes = 1 << 20;
+
+std::vector<TensorInfo> infosOf(const Tensors& tensors) {
+    std::vector<TensorInfo> infos;
+    for (const Tensor& tensor : tensors) {
+        if (tensor && !tensor.isNumber())
+            infos.push_back(infoOf(tensor));
+    }
+    return infos;
+}
+
+std::string optionsOf(const StepStart& step) {
+    std::vector<std::string> options;
+    for (size_t i = 0; step.op && i < step.args->size(); ++i) {
+        const Parameter& parameter = step.op->signature.parameters[i];
+        const Arg& arg = step.args->at(i);
+        const bool isTensor = arg.getIf<Tensors>() || (arg.getIf<Tensor>() && !arg.tensor().isNumber());
+        if (!isTensor && !arg.isNone() && (!parameter.fallback || parameter.fallback->text() != arg.text()))
+            options.push_back(fmt::format("{}={}", parameter.name, arg.text()));
+    }
+    return join(options, ", ");
+}
+
+} // namespace
+
+TensorInfo infoOf(const Tensor& tensor) {
+    return {tensor.data().label,   tensor.dtype(),        tensor.layout(),     tensor.storage().id(),
+            tensor.storageCells(), tensor.place().text(), requiresGrad(tensor)};
+}
+
+void Recorder::statementBegins(const SourceSpan& span) {
+    m_open.clear();
+    m_firstNewStorage = context().nextStorageId;
+    m_hasReadEarlierTensor = false;
+    m_sink(protocol::StatementBegan{span}, true);
+}
+
+int Recorder::stepBegins(const StepStart& step) {
+    for (const Tensor& input : valuesReadBy(step))
+        m_hasReadEarlierTensor |= !isNewStorage(input);
+    m_hasReadEarlierTensor |= !step.node.empty();
+
+    const SourceSpan& position = eval::Interpreter::current().position();
+    OpenStep open{-1, m_open.empty() ? Phase::Forward : m_open.back().phase, position, position};
+    if (!m_open.empty() && m_open.back().scriptPosition == position)
+        open.span = m_open.back().span;
+    if (!step.node.empty()) {
+        open.phase = Phase::Backward;
+        open.span = step.forwardStep >= 0 ? m_recorded[step.forwardStep].span : open.span;
+    }
+    const OpenStep* origin = step.forwardStep >= 0 ? &m_recorded[step.forwardStep] : m_open.empty() ? nullptr : &m_open.back();
+    open.isInFusedOp = (origin && origin->isInFusedOp) || (step.op && step.op->def.composite && !step.op->def.node.empty());
+    open.isOwnReshape = open.isInFusedOp && step.name == "reshape";
+    if (m_level >= Recording::Trace && m_recorded.size() < maxSteps) {
+        open.number = static_cast<int>(m_recorded.size());
+        m_recorded.push_back(open);
+        m_sink(protocol::StepBegan{{std::string(step.name), m_open.empty() ? -1 : m_open.back().number, open.phase,
+                                    open.span, std::string(step.node), step.forwardStep, optionsOf(step),
+                                    infosOf(step.inputs)}},
+               m_open.empty());
+        if (m_recorded.size() == maxSteps)
+            reports({"limit", Severity::Note, fmt::format("the trace ends here, after {} steps", maxSteps)});
+    }
+    m_open.push_back(open);
+    m_hazards.before(step, m_level == Recording::Values);
+    return open.number;
+}
+
+void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
+    m_hazards.after(step, outputs);
+    if (const int number = m_open.back().number; number >= 0)
+        m_sink(protocol::StepEnded{number, outputs != nullptr, outputs ? infosOf(*outputs) : std::vector<TensorInfo>{}},
+               false);
+    m_open.pop_back();
+}
+
+void Recorder::calls(const BackendCall& call) {
+    if (!m_open.empty() && m_open.back().number >= 0)
+        m_sink(protocol::Called{m_open.back().number, call}, true);
+}
+
+void Recorder::reports(Finding finding) {
+    if (finding.kind == "copy" && !m_open.empty() && m_open.back().isOwnReshape)
+        return;
+    if (finding.line == 0)
+        finding.line = m_open.empty() ? eval::Interpreter::current().position().line : m_open.back().span.line;
+    if (finding.kind == "copy" && !m_open.empty() && m_open.back().phase == Phase::Backward)
+        finding.message = "in backward, " + finding.message;
+    const bool hasRoom =
+        m_reported.size() < maxFindings || finding.severity == Severity::Error || finding.kind == "limit";
+    if (hasRoom && m_reported.emplace(finding.line, finding.message).second)
+        m_sink(protocol::Found{std::move(finding)}, false);
+}
+
+void Recorder::prints(const std::string& text) {
+    if (m_printedBytes >= maxPrintedBytes)
+        return;
+    m_sink(protocol::Printed{text.substr(0, maxPrintedBytes - m_printedBytes)}, true);
+    m_printedBytes += text.size();
+    if (m_printedBytes >= maxPrintedBytes)
+        reports({"limit", Severity::Note, fmt::format("the output is cut here, after {} bytes", maxPrintedBytes)});
+}
+
+} // namespace stridescope

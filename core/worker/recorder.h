@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/eval/interpreter.h"
+#include "core/run/messages.h"
+#include "core/tensor/observer.h"
+#include "core/worker/hazards.h"
+
+#include <set>
+
+namespace stridescope {
+
+/// Where a run's messages go. `isUrgent` means that the worker may not live to send another.
+using MessageSink = std::function<void(protocol::Message message, bool isUrgent)>;
+
+TensorInfo infoOf(const Tensor& tensor);
+
+/// Turns what the engine and the script do into messages.
+class Recorder final : public Observer, public eval::Host {
+public:
+    Recorder(Recording level, MessageSink sink) : m_level(level), m_sink(std::move(sink)) {}
+
+    int stepBegins(const StepStart& step) override;
+    void stepEnds(const StepStart& step, const Tensors* outputs) override;
+    void calls(const BackendCall& call) override;
+    void reports(Finding finding) override;
+    void prints(const std::string& text) override;
+
+    void statementBegins(const SourceSpan& span);
+    /// Whether this statement has computed with a tensor from before it, as opposed to only viewing one.
+    bool hasReadEarlierTensor() const { return m_hasReadEarlierTensor; }
+    bool isNewStorage(const Tensor& tensor) const { return tensor.storage().id() >= m_firstNewStorage; }
+
+private:
+    struct OpenStep {
+        int number; ///< -1 if it is not recorded.
+        Phase phase;
+        SourceSpan span;
+        SourceSpan scriptPosition; ///< Where the script was when it began.
+        bool isInFusedOp = false;  ///< In a composite that is one kernel in PyTorch, or in its backward pass.
+        bool isOwnReshape = false; ///< A reshape in there, whose copy is no concern of the user's.
+    };
+
+    Recording m_level;
+    MessageSink m_sink;
+    Hazards m_hazards;
+    std::vector<OpenStep> m_open;
+    std::vector<OpenStep> m_recorded;
+    std::set<std::pair<int, std::string>> m_reported;
+    size_t m_printedBytes = 0;
+    int64_t m_firstNewStorage = 0;
+    bool m_hasReadEarlierTensor = false;
+};
+
+} // namespace stridescope

@@ -1,0 +1,65 @@
+#include "core/worker/serve.h"
+
+#include "core/run/channel.h"
+#include "core/worker/engine_run.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <fstream>
+#include <thread>
+
+namespace stridescope {
+namespace {
+
+using namespace protocol;
+
+/// A script in an endless loop never looks at the socket, and must not outlive the program that ran it.
+void exitWhenAbandoned() {
+    std::thread([] {
+        pollfd socket{workerDescriptor, POLLRDHUP, 0};
+        while (poll(&socket, 1, -1) <= 0) {
+        }
+        std::_Exit(0);
+    }).detach();
+}
+
+Finished refusal(const std::string& reason) {
+    return {{.status = Status::Unsupported, .failure = Failure{.type = "Unsupported", .message = reason}}};
+}
+
+} // namespace
+
+int serveAsWorker() {
+    if (struct stat status{}; fstat(workerDescriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+        std::fputs("stridescope: a worker is started by stridescope itself\n", stderr);
+        return 2;
+    }
+    // If a script uses up the memory, the kernel should pick its worker and not the user's other programs.
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+    exitWhenAbandoned();
+
+    Channel channel(workerDescriptor);
+    const MessageSink sink = [&](const Message& message, bool isUrgent) {
+        channel.post(message);
+        if (isUrgent)
+            channel.flush();
+    };
+    std::optional<EngineRun> last;
+    while (const std::optional<Message> message = channel.receive()) {
+        if (const auto* request = std::get_if<RunRequest>(&*message); request && request->version != version)
+            sink(
+                refusal(fmt::format("the worker speaks version {} of the protocol, not {}", version, request->version)),
+                true);
+        else if (request)
+            last.emplace(Target::parse(request->target), request->request, sink);
+        else if (const auto* wanted = std::get_if<TileRequest>(&*message))
+            sink(last ? last->tile(*wanted) : Tile{}, true);
+        else if (std::holds_alternative<WarmUp>(*message))
+            CpuDevice::warmUp();
+    }
+    return 0;
+}
+
+} // namespace stridescope

@@ -1,0 +1,65 @@
+#include "core/worker/unwritten_memory.h"
+
+#include "core/tensor/context.h"
+
+namespace stridescope {
+namespace {
+
+// Following a storage costs a step for each element read or written.
+constexpr int64_t mostFollowedCells = int64_t{1} << 24;
+
+} // namespace
+
+void UnwrittenMemory::add(const Tensor& fresh) {
+    std::erase_if(m_storages, [](const auto& entry) { return entry.second.storage.expired(); });
+    if (fresh.storageCells() > 0 && fresh.storageCells() <= mostFollowedCells)
+        m_storages[fresh.storage().id()] = {fresh.data().storage, itemSize(fresh.dtype()),
+                                            std::vector<bool>(fresh.storageCells())};
+}
+
+UnwrittenMemory::Cells* UnwrittenMemory::cellsOf(const Tensor& tensor) {
+    const auto found = m_storages.find(tensor.storage().id());
+    if (found == m_storages.end() || tensor.numel() == 0)
+        return nullptr;
+    Cells& cells = found->second;
+    // NumPy writes to a pinned storage unseen.
+    if (cells.itemSize == itemSize(tensor.dtype()) && tensor.storageCells() == std::ssize(cells.isWritten) &&
+        tensor.numel() <= mostFollowedCells && !tensor.storage().isPinned())
+        return &cells;
+    m_storages.erase(found);
+    return nullptr;
+}
+
+void UnwrittenMemory::markWritten(const Tensor& tensor, const std::function<Values()>& which) {
+    Cells* cells = cellsOf(tensor);
+    if (!cells)
+        return;
+    if (!which && tensor.layout().isDense() && tensor.numel() == tensor.storageCells()) {
+        m_storages.erase(tensor.storage().id());
+        return;
+    }
+    Dims index(tensor.rank());
+    const Values isWritten = which ? which() : Values();
+    for (int64_t i = 0; i < tensor.numel(); ++i, nextIndex(index, tensor.sizes())) {
+        if (!which || isWritten[i].toBool())
+            cells->isWritten[tensor.layout().cellOf(index)] = true;
+    }
+}
+
+void UnwrittenMemory::checkRead(const Tensor& tensor, std::string_view op) {
+    const Cells* cells = cellsOf(tensor);
+    if (!cells)
+        return;
+    Dims index(tensor.rank());
+    while (cells->isWritten[tensor.layout().cellOf(index)]) {
+        if (!nextIndex(index, tensor.sizes()))
+            return;
+    }
+    m_storages.erase(tensor.storage().id());
+    context().report({"uninitialized-read", Severity::Warning,
+                      fmt::format("{} reads element {} of {}, which comes from empty and was never written: it is 0 "
+                                  "here, and anything in PyTorch",
+                                  op, indexText(index), tensor.text())});
+}
+
+} // namespace stridescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/values.h"
+#include "core/tensor/tensor.h"
+
+#include <functional>
+#include <map>
+
+namespace stridescope {
+
+/// Follows which cells of the storages from `empty` have never been written. The engine reads zeros there, and real
+/// PyTorch anything at all.
+class UnwrittenMemory {
+public:
+    void add(const Tensor& fresh);
+    /// `which`, if given, is asked only for a storage that is followed, and is non-zero for the elements written.
+    void markWritten(const Tensor& tensor, const std::function<Values()>& which = {});
+    /// Reports the first unwritten element, once for each storage.
+    void checkRead(const Tensor& tensor, std::string_view op);
+
+private:
+    struct Cells {
+        std::weak_ptr<Storage> storage;
+        int64_t itemSize;
+        std::vector<bool> isWritten;
+    };
+
+    /// Null if the storage is not followed, or can be no longer.
+    Cells* cellsOf(const Tensor& tensor);
+
+    std::map<int64_t, Cells> m_storages;
+};
+
+} // namespace stridescope

@@ -1,0 +1,145 @@
+#include "core/run/worker_process.h"
+#include "tests/support/suite.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QTemporaryDir>
+
+using namespace stridescope::test;
+
+namespace {
+
+Finished command(const QString& words, const QByteArray& input = {}, const QStringList& more = {}) {
+    return execute(QString::fromStdString(stridescope::workerProgram()), words.split(u' ') + more, input);
+}
+
+QJsonValue jsonOf(const Finished& finished) {
+    return QJsonDocument::fromJson(finished.output).object();
+}
+
+} // namespace
+
+class CommandLineTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void runPrintsTheDocumentedJson() {
+        const Finished finished =
+            command("run - --json", "import torch\nx = torch.ones(3, 2).t().requires_grad_()\nflag = True\n"
+                                    "y = x.mm(x.t()) / 0\nprint('hi')\ny.sum().backward()");
+        QCOMPARE(finished.status, 0);
+        const QJsonValue json = jsonOf(finished);
+        QVERIFY(json["format"] == 1 && json["status"] == "ok" && json["error"].isNull() && json["output"] == "hi\n" &&
+                json["scalars"]["flag"] == true);
+        const QJsonValue x = json["tensors"]["x"];
+        QVERIFY(x["dtype"] == "float32" && x["strides"] == QJsonArray({1, 2}) && x["offset"] == 0 &&
+                x["requires_grad"] == true);
+        QVERIFY(x["grad"]["values"][0] == "inf" && x["storage"] != json["tensors"]["y"]["storage"] &&
+                json["tensors"]["y"]["grad"].isNull());
+        QStringList gemms;
+        for (const QJsonValue step : json["trace"].toArray()) {
+            if (step["calls"][0]["kind"] == "gemm")
+                gemms.append(QStringLiteral("%1 %2 k=%3")
+                                 .arg(step["line"].toInt())
+                                 .arg(step["phase"].toString())
+                                 .arg(step["calls"][0]["k"].toInt()));
+        }
+        QCOMPARE(gemms, QStringList({"4 forward k=3", "4 backward k=2", "4 backward k=2"}));
+        QVERIFY(json["findings"][0]["kind"] == "nan" && json["findings"][0]["severity"] == "warning");
+    }
+
+    void runPrintsAReadableReport() {
+        const std::string report =
+            command("run", {}, {sourcePath("resources/examples/1-padded-rows.py")}).output.toStdString();
+        for (const char* part : {"sizes (3, 4)  strides (6, 1)  offset 0", "grad    ", "mm backward",
+                                 "gemm N N m=2 n=3 k=4 lda=2 ldb=6 ldc=2"})
+            SS_CONTAINS(report, part);
+        SS_CONTAINS(command("run -", "x = 1\ny = torch.ones(2).view(3)").output.toStdString(),
+                    "<stdin>:2:5: RuntimeError: view: sizes (3,) cannot hold exactly 2 elements\n    y = "
+                    "torch.ones(2).view(3)\n        ^^^^");
+    }
+
+    void theExitStatusSaysHowItEnded_data() {
+        QTest::addColumn<QString>("words");
+        QTest::addColumn<QByteArray>("script");
+        QTest::addColumn<int>("status");
+        QTest::addColumn<QString>("type");
+        const auto row = [](const char* words, const char* script, int status, const char* type) {
+            QTest::addRow("%s %s", words, script) << words << QByteArray(script) << status << type;
+        };
+        row("run -", "", 0, "");
+        row("run -", "x = (", 1, "SyntaxError");
+        row("run -", "torch.zeros(5).unfold(0, 2, 1).add_(1)", 1, "");
+        row("run - --timeout 0.05", "while True: pass", 1, "Timeout");
+        row("run -", "torch.linalg.svd", 2, "Unsupported");
+        row("run -", "\xFF", 2, "UsageError");
+        row("run /no/such/file", "", 2, "UsageError");
+        row("run - --on cuda", "", 2, "UsageError");
+        row("run - --on cpu,without=empty-softmax", "", 2, "UsageError");
+        row("run - --fast", "", 2, "UsageError");
+        row("rnu -", "", 2, "UsageError");
+        row("export - --as pytorch", "x = (", 1, "SyntaxError");
+        row("export - --as cobol", "", 2, "UsageError");
+        row("gradcheck -", "x = torch.rand(2)\ny = x * x.detach()", 1, "");
+        row("gradcheck -", "x = torch.rand(2)\ny = x.sin()", 0, "");
+        row("gradcheck -", "x = 1", 2, "UsageError");
+        row("selftest --only neg", "", 0, "");
+    }
+    void theExitStatusSaysHowItEnded() {
+        QFETCH(QString, words);
+        QFETCH(QByteArray, script);
+        QFETCH(int, status);
+        QFETCH(QString, type);
+        QCOMPARE(command(words, script).status, status);
+        const Finished withJson = command(words + " --json", script);
+        QCOMPARE(withJson.status, status);
+        QCOMPARE(jsonOf(withJson)["format"], 1);
+        QCOMPARE(jsonOf(withJson)["error"]["type"].toString(), type);
+    }
+
+    void exportWritesAFileButNeverOverItsScript() {
+        const QTemporaryDir folder;
+        const QString path = folder.filePath("naïve case.py");
+        QCOMPARE(command("export - --as pytorch -o", "x = torch.ones(2)", {path}).status, 0);
+        const std::string written = readFile(path);
+        SS_CONTAINS(written, "import torch\n");
+        QCOMPARE(command("export --as pytorch -o", {}, {path, path}).status, 2);
+        SS_COMPARE_TEXT(readFile(path), written);
+        SS_CONTAINS(command("export - --as pytorch -o /dev/full", "x = 1").errors.toStdString(), "No space left");
+    }
+
+    void describesItself() {
+        SS_CONTAINS(command("--help").output.toStdString(), "gradcheck");
+        QVERIFY(command("--version").output.startsWith("stridescope 0."));
+    }
+
+    void theManualListsTheOpsThatThereAre() {
+        QVERIFY2(command("ops").output.toStdString() == readFile(sourcePath("docs/ops.md")),
+                 "run: build/bin/stridescope ops > docs/ops.md");
+    }
+
+    void everyExampleRuns() {
+        const QFileInfoList examples = QDir(sourcePath("resources/examples")).entryInfoList(QDir::Files);
+        QVERIFY(!examples.isEmpty());
+        for (const QFileInfo& example : examples)
+            QCOMPARE(jsonOf(command("run --json", {}, {example.filePath()}))["status"], "ok");
+    }
+
+    void wholeBugReportsRunTheirFirstSnippet() {
+        const QDir reports(sourcePath("../shared/origin-reports"));
+        if (!reports.exists())
+            QSKIP("the bug reports are kept outside the repository");
+        for (const auto& [file, names] : {std::pair{"empty-gemm.txt", "f.bias f.weight test"},
+                                          {"overlapping-gemm.txt", "_line12 c x"},
+                                          {"empty-scalar.txt", "_line26 args['input'] args['other'] args['out']"}}) {
+            const QJsonValue json = jsonOf(command("run --json", {}, {reports.filePath(file)}));
+            QCOMPARE(json["status"], "ok");
+            QCOMPARE(json["tensors"].toObject().keys().join(u' '), names);
+        }
+    }
+};
+
+SS_SUITE(CommandLineTest, "command_line");
+#include "test_command_line.moc"

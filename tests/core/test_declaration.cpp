@@ -1,0 +1,81 @@
+#include "core/analysis/declaration.h"
+#include "core/syntax/paste.h"
+#include "tests/support/engine.h"
+#include "tests/support/suite.h"
+
+using namespace stridescope;
+using namespace stridescope::test;
+
+namespace {
+
+Declaration lastDeclarationIn(const std::string& script) {
+    const std::vector<Declaration> found = findDeclarations(syntax::readScript(script).module, runScript(script));
+    return found.empty() ? Declaration{} : found.back();
+}
+
+std::string changed(const std::string& script, const std::function<void(TensorSpec&)>& modify) {
+    const Declaration declaration = lastDeclarationIn(script);
+    TensorSpec wanted = declaration.spec;
+    modify(wanted);
+    return applyEdits(script, {redeclare(syntax::readScript(script).module, declaration, wanted).value()});
+}
+
+} // namespace
+
+class DeclarationTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void whatTheBuilderWritesItReadsBack() {
+        std::mt19937 random(8);
+        std::string script = "import torch\nx = torch.ones(1)  # mine\n";
+        for (int trial = 0; trial < 300; ++trial) {
+            TensorSpec wanted{allDTypes[random() % allDTypes.size()], randomLayout(random),
+                              static_cast<Fill>(1 + random() % 4)};
+            wanted.requiresGrad = isFloating(wanted.dtype) && random() % 2 == 0;
+            script = changed(script, [&](TensorSpec& spec) { spec = wanted; });
+            QVERIFY2(lastDeclarationIn(script).spec == wanted && script.ends_with("  # mine\n"), script.c_str());
+        }
+    }
+
+    void aViewKeepsItsSourceAndItsStyle() {
+        const std::string script = "x = torch.ones(9)\nc = torch.as_strided(x, size=[2, 2], stride=[3, 1])";
+        SS_COMPARE_TEXT(lastDeclarationIn(script).owner, "x");
+        SS_COMPARE_TEXT(changed(script,
+                                [](TensorSpec& spec) {
+                                    spec.layout = {{2, 2}, {2, 1}, 4};
+                                }),
+                        "x = torch.ones(9)\nc = torch.as_strided(x, size=[2, 2], stride=[2, 1], storage_offset=4)");
+    }
+
+    void writtenValuesAreKeptAndTheTensorStaysALeaf() {
+        SS_COMPARE_TEXT(changed("x = torch.tensor([1., 2, 3], requires_grad=True)",
+                                [](TensorSpec& spec) {
+                                    spec.layout = {{2, 2}, {1, 1}};
+                                    spec.dtype = DType::Float64;
+                                }),
+                        "x = torch.tensor([1., 2, 3]).to(torch.float64).as_strided((2, 2), (1, 1)).requires_grad_()");
+        SS_COMPARE_TEXT(changed("x = torch.ones(2) * 3", [](TensorSpec& spec) { spec.requiresGrad = true; }),
+                        "x = (torch.ones(2) * 3).requires_grad_()");
+        SS_COMPARE_TEXT(changed(">>> x = torch.ones(0, 5).cuda()", [](TensorSpec& spec) { spec.layout.sizes[0] = 2; }),
+                        ">>> x = torch.ones(10, device='cuda').as_strided((2, 5), (5, 1))");
+    }
+
+    void aLineThatLeavesItsStorageCanBeMended() {
+        const std::string script = "x = torch.tensor([1., 2]).as_strided((2,), (5,))";
+        QCOMPARE(lastDeclarationIn(script).storageCells, 2);
+        QCOMPARE(runScript(changed(script, [](TensorSpec& spec) { spec.layout.strides = {1}; })).status, Status::Ok);
+    }
+
+    void aNewTensorFollowsTheOtherInputs() {
+        const std::string script = "import torch\nx = torch.ones(2)  # first\ny = x * 2\n";
+        const auto [name, edit] =
+            declareNew(syntax::readScript(script).module, runScript(script), {.layout = Layout::contiguous({2})});
+        SS_COMPARE_TEXT(
+            applyEdits(script, {edit}),
+            "import torch\nx = torch.ones(2)  # first\nz = torch.arange(2.).as_strided((2,), (1,))\ny = x * 2\n");
+    }
+};
+
+SS_SUITE(DeclarationTest, "declaration");
+#include "test_declaration.moc"

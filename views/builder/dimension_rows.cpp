@@ -1,0 +1,81 @@
+#include "views/builder/dimension_rows.h"
+
+#include "views/common/widgets.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QSlider>
+#include <QSpinBox>
+
+namespace stridescope {
+
+QSpinBox* makeCountBox() {
+    auto* box = new QSpinBox;
+    box->setRange(0, INT32_MAX);
+    box->setKeyboardTracking(false); // or typing 100 would first run with 1 and 10
+    box->setFixedWidth(box->fontMetrics().horizontalAdvance(QStringLiteral("0000000000")));
+    return box;
+}
+
+void showCount(QSpinBox* box, int64_t value) {
+    const QSignalBlocker quiet(box);
+    const auto shown = static_cast<int>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
+    box->setMinimum(std::min(shown, 0));
+    box->setEnabled(shown == value);
+    if (box->value() != shown)
+        box->setValue(shown);
+}
+
+DimensionRows::DimensionRows() : m_grid(new QGridLayout(this)) {
+    m_grid->setContentsMargins({});
+    m_grid->setVerticalSpacing(3);
+    m_grid->setColumnStretch(3, 1);
+    m_grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("offset")));
+    int column = 0;
+    for (const QString& title : {tr("dim"), tr("size"), tr("stride")})
+        m_grid->addWidget(makeLabel(title, "muted"), 0, column++);
+}
+
+void DimensionRows::addRow() {
+    const auto dim = static_cast<int>(m_rows.size());
+    const Row row{makeLabel(QString::number(dim)), makeCountBox(), makeCountBox(), new QSlider(Qt::Horizontal)};
+    named(row.size, qPrintable(QStringLiteral("size%1").arg(dim)), tr("Size of dimension %1").arg(dim));
+    named(row.stride, qPrintable(QStringLiteral("stride%1").arg(dim)), tr("Stride of dimension %1").arg(dim));
+    named(row.slider, qPrintable(QStringLiteral("slider%1").arg(dim)),
+          tr("Slider for the stride of dimension %1").arg(dim));
+    row.slider->setFocusPolicy(Qt::NoFocus); // its spin box does the same by keyboard
+    row.slider->setPageStep(1);
+    connect(row.size, &QSpinBox::valueChanged, this, [this, dim](int size) { emit sizeEdited(dim, size); });
+    connect(row.stride, &QSpinBox::valueChanged, this,
+            [this, dim](int stride) { emit strideEdited(dim, stride, false); });
+    connect(row.slider, &QSlider::sliderPressed, this, [this] { m_hasDragged = false; });
+    connect(row.slider, &QSlider::valueChanged, this, [this, dim, slider = row.slider](int stride) {
+        emit strideEdited(dim, stride, slider->isSliderDown() && std::exchange(m_hasDragged, true));
+    });
+    int column = 0;
+    for (QWidget* widget : std::initializer_list<QWidget*>{row.number, row.size, row.stride, row.slider})
+        m_grid->addWidget(widget, dim + 1, column++);
+    m_rows.push_back(row);
+}
+
+void DimensionRows::setDimensions(const Layout& layout) {
+    while (std::ssize(m_rows) < layout.rank())
+        addRow();
+    const Dims dense = Layout::contiguous(layout.sizes).strides;
+    for (int dim = 0; dim < std::ssize(m_rows); ++dim) {
+        const Row& row = m_rows[dim];
+        for (QWidget* widget : std::initializer_list<QWidget*>{row.number, row.size, row.stride, row.slider})
+            widget->setVisible(dim < layout.rank());
+        if (dim >= layout.rank())
+            continue;
+        showCount(row.size, layout.sizes[dim]);
+        showCount(row.stride, layout.strides[dim]);
+        const QSignalBlocker quiet(row.slider);
+        const auto reach = static_cast<int>(std::clamp<int64_t>(dense[0], 6, INT32_MAX / 2) * 2);
+        if (!row.slider->isSliderDown())
+            row.slider->setMaximum(std::max(reach, row.stride->value()));
+        row.slider->setValue(row.stride->value());
+    }
+}
+
+} // namespace stridescope

@@ -1,0 +1,66 @@
+#include "views/findings/verdict_bar.h"
+
+#include "core/analysis/verdict.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QToolButton>
+
+#include <array>
+
+namespace stridescope {
+namespace {
+
+/// A script can raise with a message of any length, which must not push the panels off the screen.
+QString brief(const std::string& text) {
+    constexpr qsizetype longest = 320;
+    const QString line = toQt(text).simplified();
+    return line.size() > longest ? line.left(longest) + u'…' : line;
+}
+
+} // namespace
+
+VerdictBar::VerdictBar(Focus& focus)
+    : m_focus(focus), m_sign(makeLabel({})), m_headline(named(makeLabel({}), "verdict", tr("Verdict"))),
+      m_detail(named(makeLabel({}), "verdictDetail", tr("More on the verdict"))),
+      m_goToLine(named(makeButton({}, "link"), "goToLine", tr("Go to the verdict's line"))) {
+    setProperty("role", QStringLiteral("card"));
+    QFont bold = font();
+    bold.setBold(true);
+    m_sign->setFont(bold);
+    m_headline->setFont(bold);
+    for (QLabel* label : {m_headline, m_detail}) {
+        label->setWordWrap(true);
+        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        label->setMinimumHeight(fontMetrics().height());
+    }
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(12, 6, 10, 6);
+    grid->setVerticalSpacing(2);
+    grid->addWidget(m_sign, 0, 0, Qt::AlignTop);
+    grid->addWidget(m_headline, 0, 1);
+    grid->addWidget(m_detail, 1, 1);
+    grid->addWidget(m_goToLine, 0, 2, 2, 1);
+    grid->setColumnStretch(1, 1);
+
+    connect(m_goToLine, &QToolButton::clicked, this, [this] { emit m_focus.lineRequested(m_line); });
+    connect(&focus, &Focus::resultChanged, this, &VerdictBar::showVerdict);
+    showVerdict();
+}
+
+void VerdictBar::showVerdict() {
+    const ResultPointer& latest = m_focus.latest();
+    const Verdict verdict = latest ? verdictOn(latest->run) : Verdict{.headline = tr("Not run yet.").toStdString()};
+    m_line = verdict.line;
+    m_sign->setText(latest ? toQt(std::array{"✓", "!", "✕"}[verdict.tone]) : QString());
+    m_headline->setText(brief(verdict.headline));
+    m_detail->setText(brief(verdict.detail));
+    m_goToLine->setText(tr("Go to line %1").arg(m_line));
+    m_goToLine->setVisible(m_line > 0);
+    for (QWidget* toned : std::initializer_list<QWidget*>{this, m_sign, m_headline})
+        setStyleProperty(toned, "tone", latest ? std::array{"good", "doubtful", "bad"}[verdict.tone] : "");
+}
+
+} // namespace stridescope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "views/common/focus.h"
+
+#include <QFrame>
+
+class QLabel;
+class QToolButton;
+
+namespace stridescope {
+
+/// The one sentence on top: what is wrong, or that nothing is.
+class VerdictBar final : public QFrame {
+    Q_OBJECT
+
+public:
+    explicit VerdictBar(Focus& focus);
+
+private:
+    void showVerdict();
+
+    Focus& m_focus;
+    QLabel* m_sign;
+    QLabel* m_headline;
+    QLabel* m_detail;
+    QToolButton* m_goToLine;
+    int m_line = 0;
+};
+
+} // namespace stridescope

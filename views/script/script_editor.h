@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/analysis/text_edit.h"
+#include "views/common/focus.h"
+
+#include <QMap>
+#include <QPlainTextEdit>
+
+namespace stridescope {
+
+class Highlighter;
+
+/// The script, with line numbers, the error's place, the current step's line, and each tensor's layout beside its line.
+class ScriptEditor final : public QPlainTextEdit {
+    Q_OBJECT
+
+public:
+    explicit ScriptEditor(Focus& focus);
+
+    std::string script() const { return toPlainText().toStdString(); }
+    /// One step of the undo history. `isContinuation` merges it into the step before, as for a drag.
+    void apply(const TextEdit& edit, bool isContinuation);
+    void goToLine(int line);
+    /// The lines that are marked as an error's, innermost first.
+    const QList<int>& errorLines() const { return m_errorLines; }
+
+signals:
+    /// The text has changed, and not only its colours.
+    void edited();
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void insertFromMimeData(const QMimeData* source) override;
+
+private:
+    bool isCurrent(const ResultPointer& result) const { return result && result->request.script == m_script; }
+    QTextCursor cursorOver(int beginByte, int endByte) const;
+    void markResult();
+    void layOutGutter();
+    void paintGutter();
+    void forEachVisibleBlock(const std::function<void(const QTextBlock&, const QRectF&)>& visit) const;
+
+    Focus& m_focus;
+    QWidget* m_gutter;
+    Highlighter* m_highlighter;
+    std::string m_script;
+    QList<int> m_errorLines;
+    QMap<int, QString> m_layoutByLine;
+};
+
+} // namespace stridescope
