@@ -9,7 +9,7 @@ import numpy
 import torch
 
 MODULES = """collections functools itertools math time warnings numpy numpy.lib numpy.lib.stride_tricks numpy.random
-numpy.testing torch torch.autograd torch.autograd.function torch.cuda torch.linalg torch.nn torch.nn.functional
+numpy.testing torch torch.autograd torch.autograd.function torch.backends torch.cuda torch.linalg torch.nn torch.nn.functional
 torch.nn.init torch.nn.parameter torch.testing""".split()
 
 TYPES: dict[str, object] = {

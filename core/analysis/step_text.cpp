@@ -54,7 +54,7 @@ std::string callText(const BackendCall& call) {
         if (name.starts_with("trans") || name == "kernel")
             text += " " + value;
         else if (name == "skipped")
-            text += " (skipped: empty)";
+            text += " skipped";
         else if (!isOrdinary && name != "dtype" && !name.starts_with("copy_"))
             text += fmt::format(" {}={}", name, value);
     }

@@ -30,8 +30,8 @@ Verdict verdictOnFailure(const Run& run) {
     const Failure& failure = *run.failure;
     const std::string place =
         failure.span.isValid() ? fmt::format("Line {}, column {}: ", failure.span.line, failure.span.column) : "";
-    std::vector<std::string> details{
-        sentence(run.status == Status::Unsupported ? "The engine lacks this" : failure.type)};
+    std::vector<std::string> details{sentence(
+        run.status == Status::Unsupported ? "The engine lacks this" : "The script stops here with " + failure.type)};
     for (const Step* step : stepsDownTo(run, failure.step)) {
         if (!step->node.empty())
             details[0] = fmt::format("{} in the backward of {} on line {}.", failure.type, step->op, step->span.line);
@@ -68,7 +68,8 @@ Verdict verdictOn(const Run& run) {
                                             gradients > 0 ? ", " + counted(gradients, "gradient") : "")};
     if (!run.findings.empty()) {
         // A hidden copy tells more about the user's code than a remark on the paste does.
-        const auto copy = std::find_if(run.findings.begin(), run.findings.end(), [](const Finding& each) { return each.kind == "copy"; });
+        const auto copy = std::find_if(run.findings.begin(), run.findings.end(),
+                                       [](const Finding& each) { return each.kind == "copy"; });
         const Finding& note = copy == run.findings.end() ? run.findings.back() : *copy;
         verdict.detail =
             fmt::format("Line {}: {}{}", note.line, sentence(note.message), others.empty() ? "" : " " + others);

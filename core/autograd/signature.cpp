@@ -140,10 +140,12 @@ Parameter parseParameter(std::string_view text, bool isKeywordOnly) {
     return parameter;
 }
 
-/// PyTorch takes NumPy's spelling of a few keywords.
+/// PyTorch takes other spellings of a few keywords, most of them NumPy's.
 std::string_view standardKeyword(std::string_view keyword) {
     if (keyword == "axis")
         return "dim";
+    if (keyword == "split_size_or_sections")
+        return "split_size";
     if (keyword == "keepdims")
         return "keepdim";
     return keyword == "x" || keyword == "a" || keyword == "self" ? "input" : keyword;
@@ -195,7 +197,8 @@ std::optional<Args> Signature::bind(const GivenArgs& given, std::string& mismatc
                                       counted(static_cast<int64_t>(i), "argument"), given.positional.size()));
         if (parameters[i].type == Parameter::IntPack && !given.isFromEngine)
             pack = asIntList({given.positional.begin() + static_cast<ptrdiff_t>(i), given.positional.end()});
-        if (parameters[i].type == Parameter::TensorList && i + 1 == parameters.size())
+        if (parameters[i].type == Parameter::TensorList &&
+            (i + 1 == parameters.size() || parameters[i + 1].isKeywordOnly))
             pack = asTensorList({given.positional.begin() + static_cast<ptrdiff_t>(i), given.positional.end()});
         slots[i] = pack ? &*pack : &given.positional[i];
     }

@@ -12,7 +12,8 @@ T combined(IndexKernel kernel, T old, T given) {
     using Wide = std::conditional_t<isHalfType<T>, float, std::conditional_t<std::is_integral_v<T>, int64_t, T>>;
     const auto a = convertElement<Wide>(old);
     const auto b = convertElement<Wide>(given);
-    return kernel == IndexKernel::Scatter ? given : convertElement<T>(kernel == IndexKernel::ScatterAdd ? a + b : a * b);
+    return kernel == IndexKernel::Scatter ? given
+                                          : convertElement<T>(kernel == IndexKernel::ScatterAdd ? a + b : a * b);
 }
 
 template <class T>

@@ -192,7 +192,7 @@ private:
     }
 
     std::string header() const {
-        std::string text = "# A reproducer from stridescope. It needs only PyTorch, and runs with or without a GPU.\n";
+        std::string text = "# A reproducer from stridescope. It runs in PyTorch, with or without a GPU.\n";
         if (m_run.failure && m_run.status != Status::Unsupported)
             text += fmt::format("# In stridescope it ends with {}: {}\n", m_run.failure->type,
                                 m_run.failure->message.substr(0, m_run.failure->message.find_first_of("\r\n")));
@@ -203,7 +203,7 @@ private:
         std::vector<std::string> shown;
         for (const NamedTensor& tensor : m_run.tensors) {
             // A key may hold any character, and a module's parameter need not be an expression.
-            if (tensor.name.find_first_of("'\"") == std::string::npos && tryParse(tensor.name))
+            if (tensor.name.find_first_of("\\\"") == std::string::npos && tryParse(tensor.name))
                 shown.push_back(tensor.name);
         }
         if (shown.empty())

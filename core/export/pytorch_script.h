@@ -5,8 +5,8 @@
 
 namespace stridescope {
 
-/// The request as a script that needs only PyTorch, with or without a GPU. It keeps the user's statements, names and
-/// comments. An input that was random or overridden is written out, storage first, so that its values, strides and
+/// The request as a stand-alone PyTorch script, which runs with or without a GPU. It keeps the user's statements, names
+/// and comments. An input that was random or overridden is written out, storage first, so that its values, strides and
 /// offset are the same on every device. `run` is the request's, recorded with values. Throws on a syntax error.
 std::string exportPyTorch(const Request& request, const Run& run);
 

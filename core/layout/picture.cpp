@@ -17,7 +17,7 @@ constexpr int64_t mostRows = 16;
 constexpr int64_t mostColumns = 32;
 constexpr int64_t mostElements = 512;
 constexpr int64_t longestShownGap = 12;
-constexpr double boxHeight = 1.9;
+constexpr double boxHeight = 2.2;
 constexpr double characterWidth = 0.56;
 constexpr double margin = 0.8;
 constexpr double labelHeight = 1.2;
@@ -28,13 +28,13 @@ public:
     Composer(const PictureSubject& subject, double availableWidth, Picture& picture)
         : m_subject(subject), m_layout(subject.layout), m_picture(picture), m_right(availableWidth - margin) {
         const int64_t highest = std::max(m_layout.cellsNeeded(), subject.storageCells);
-        m_boxWidth = std::max(2.3, 0.9 + characterWidth * static_cast<double>(std::max<size_t>(
+        m_boxWidth = std::max(2.9, 0.9 + characterWidth * static_cast<double>(std::max<size_t>(
                                                               std::to_string(highest).size(), subject.cells ? 5 : 1)));
     }
 
     void compose() {
         if (m_layout.isEmpty())
-            heading(fmt::format("Tensor: no elements, so its strides {} lead nowhere", tupleText(m_layout.strides)));
+            composeEmptyTensor();
         else
             composeTensor();
         m_y += 1.1;
@@ -68,6 +68,20 @@ private:
         return index.size() < 2
                    ? 0
                    : ravel({index.begin(), index.end() - 1}, {m_layout.sizes.begin(), m_layout.sizes.end() - 1});
+    }
+
+    void addVoid(const std::string& text) {
+        add({Shape::Void, {margin, m_y + 0.2, widthOf(text) + 3, boxHeight}, text});
+        m_y += boxHeight + 0.2;
+    }
+
+    void composeEmptyTensor() {
+        const auto dim = std::find(m_layout.sizes.begin(), m_layout.sizes.end(), 0) - m_layout.sizes.begin();
+        heading(fmt::format("Tensor: dimension {} has size 0, so no index ever uses its strides", dim));
+        std::vector<std::string> sizes;
+        for (const int64_t size : m_layout.sizes)
+            sizes.push_back(std::to_string(size));
+        addVoid(sizes.size() > 1 ? join(sizes, " × ") + " = 0 elements" : "0 elements");
     }
 
     void composeTensor() {
@@ -184,8 +198,9 @@ private:
     }
 
     void composeStorage() {
-        heading(fmt::format("Storage: {}",
-                            m_subject.storageCells == 0 ? "no cells" : counted(m_subject.storageCells, "cell")));
+        heading("Storage: " + counted(m_subject.storageCells, "cell"));
+        if (m_subject.storageCells == 0 && m_reached.empty())
+            addVoid("a null pointer");
         m_y += 0.2;
         double x = margin;
         int64_t next = std::min<int64_t>(0, m_reached.empty() ? 0 : *m_reached.begin());

@@ -23,6 +23,7 @@ struct Shape {
         Cell,    ///< A storage cell that the tensor reaches.
         Gap,     ///< One that it does not.
         Elision, ///< Cells that are left out.
+        Void,    ///< Where elements or cells would be if there were any.
         Heading,
         Label, ///< An index or a cell's number.
     };

@@ -175,14 +175,51 @@ Tensor diag(const Args& args) {
     return op("clone", op("diagonal", args.input(), args["diagonal"]), MemoryFormat::Contiguous);
 }
 
-Tensor diagonalScatter(const Args& args) {
-    Tensor result = op("clone", args.input());
-    const Tensor diagonal = op("diagonal", result, args["offset"], args["dim1"], args["dim2"]);
-    if (diagonal.sizes() != args.tensor("src").sizes())
-        throw ShapeError("{} must have the diagonal's sizes {}", args.tensor("src").text(),
-                         tupleText(diagonal.sizes()));
-    opInPlace("copy", diagonal, args["src"]);
-    return result;
+/// A copy of the input in which the view that `viewOp` picks, given the arguments after `src`, holds `src`.
+OpDef viewScatterOp(std::string_view signature, const char* viewOp, std::string_view sample) {
+    return {.signature = signature,
+            .forms = Plain,
+            .composite =
+                [viewOp](const Args& args) {
+                    Tensor result = op("clone", args.input());
+                    std::vector<Arg> arguments{result};
+                    for (size_t i = 2; i < args.size(); ++i)
+                        arguments.push_back(args.at(i));
+                    const Tensor view = callOp(viewOp, arguments)[0];
+                    if (view.sizes() != args.tensor("src").sizes())
+                        throw ShapeError("{} must have the sizes of the part that it replaces, {}",
+                                         args.tensor("src").text(), tupleText(view.sizes()));
+                    opInPlace("copy", view, args["src"]);
+                    return result;
+                },
+            .samples = {sample}};
+}
+
+Tensor tile(const Args& args) {
+    Dims counts = args["dims"].dims();
+    counts.insert(counts.begin(), std::max<int64_t>(args.input().rank() - std::ssize(counts), 0), 1);
+    return op("repeat", args.input(), counts);
+}
+
+Tensor repeatEach(const Args& args) {
+    const Tensor input = args["dim"].isNone() ? op("flatten", args.input()) : args.input();
+    const int64_t dim = args["dim"].valueOr(Scalar(0)).toInt();
+    const int64_t times = args["repeats"].integer();
+    const Tensor positions = op("arange", checkedProduct(input.size(dim), times), DType::Int64, input.place());
+    return op("index_select", input, dim, op("floor_divide", positions, times));
+}
+
+Tensor stackRows(const Args& args) {
+    Tensors rows;
+    for (const Tensor& part : args.tensors())
+        rows.push_back(part.rank() < 2 ? op("unsqueeze", atLeast1d(part), 0) : part);
+    return op("cat", rows);
+}
+
+Tensor stackColumns(const Args& args) {
+    Tensors parts = args.tensors();
+    std::transform(parts.begin(), parts.end(), parts.begin(), atLeast1d);
+    return op("cat", parts, parts.empty() || parts[0].rank() == 1 ? 0 : 1);
 }
 
 } // namespace
@@ -234,11 +271,29 @@ std::vector<OpDef> assemblyOps() {
          .composite = diag,
          .samples = {"T(3), 1", "T(3, 4), -1"},
          .rejects = {"T(1, 1, 1)"}},
-        {.signature = "diagonal_scatter(Tensor input, Tensor src, int offset=0, int dim1=0, int dim2=1)",
+        viewScatterOp("diagonal_scatter(Tensor input, Tensor src, int offset=0, int dim1=0, int dim2=1)", "diagonal",
+                      "T(3, 4), T(3), 1"),
+        viewScatterOp("select_scatter(Tensor input, Tensor src, int dim, int index)", "select", "T(3, 4), T(3), 1, -1"),
+        viewScatterOp("slice_scatter(Tensor input, Tensor src, int dim=0, int start=None, int end=None, int step=1)",
+                      "slice", "T(2, 5), T(2, 2), 1, 1, step=2"),
+        {.signature = "tile(Tensor input, int... dims)",
          .forms = Plain,
-         .composite = diagonalScatter,
-         .node = "DiagonalScatterBackward0",
-         .samples = {"T(3, 4), T(3), 1"}},
+         .composite = tile,
+         .samples = {"T(2, 3), (2,)"}},
+        {.signature = "repeat_interleave(Tensor input, int repeats, int dim=None)",
+         .forms = Plain,
+         .composite = repeatEach,
+         .samples = {"T(2, 3), 2", "T(2, 3), 3, 0"}},
+        {.signature = "vstack(Tensor[] tensors)",
+         .forms = Function | Out,
+         .traits = CastsOut,
+         .composite = stackRows,
+         .samples = {"[T(3), T(2, 3)]"}},
+        {.signature = "hstack(Tensor[] tensors)",
+         .forms = Function | Out,
+         .traits = CastsOut,
+         .composite = stackColumns,
+         .samples = {"[T(), T(2)]", "[T(2, 1), T(2, 3)]"}},
     };
 }
 

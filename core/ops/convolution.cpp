@@ -87,10 +87,12 @@ Tensor columnsOf(const Args& args) {
     const Dims margins = perAxis(args["padding"], "padding", 2, 0);
     std::vector<WindowAxis> axes;
     for (int i = 0; i < 2; ++i) {
-        axes.push_back({input.size(i - 2), kernel[i], perAxis(args["stride"], "stride", 2, 1)[i], perAxis(args["dilation"], "dilation", 2, 1)[i], margins[i], margins[i]});
+        axes.push_back({input.size(i - 2), kernel[i], perAxis(args["stride"], "stride", 2, 1)[i],
+                        perAxis(args["dilation"], "dilation", 2, 1)[i], margins[i], margins[i]});
         countWindows(axes.back(), false);
     }
-    const Tensor taps = op("clone", op("movedim", slidingWindows(input, axes), Dims{-2, -1}, Dims{-4, -3}), MemoryFormat::Contiguous);
+    const Tensor taps =
+        op("clone", op("movedim", slidingWindows(input, axes), Dims{-2, -1}, Dims{-4, -3}), MemoryFormat::Contiguous);
     return op("flatten", op("flatten", taps, -2), -4, -2);
 }
 
@@ -109,8 +111,12 @@ OpDef convolutionOp(std::string_view signature, int spatial, std::vector<std::st
 
 std::vector<OpDef> convolutionOps() {
     return {
-        {.signature = "unfold(Tensor input, int[] kernel_size, int[] dilation=1, int[] padding=0, int[] stride=1)", .forms = Functional,
-         .composite = columnsOf, .node = "Im2ColBackward0", .samples = {"T(1, 2, 3, 4), 2, (1, 2), 1, 2"}, .rejects = {"T(1, 2, 2), 3"}},
+        {.signature = "unfold(Tensor input, int[] kernel_size, int[] dilation=1, int[] padding=0, int[] stride=1)",
+         .forms = Functional,
+         .composite = columnsOf,
+         .node = "Im2ColBackward0",
+         .samples = {"T(1, 2, 3, 4), 2, (1, 2), 1, 2"},
+         .rejects = {"T(1, 2, 2), 3"}},
         convolutionOp("conv1d(Tensor input, Tensor weight, Tensor bias=None, int[] stride=1, any padding=0, int[] "
                       "dilation=1, int groups=1)",
                       1,

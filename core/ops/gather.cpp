@@ -49,7 +49,8 @@ Metas gatherMeta(const Args& args) {
 
 Metas scatterMeta(const Args& args) {
     checkIndex(args);
-    if (const Arg* reduce = args.find("reduce"); reduce && !reduce->isNone() && !reduce->is("add") && !reduce->is("multiply"))
+    if (const Arg* reduce = args.find("reduce");
+        reduce && !reduce->isNone() && !reduce->is("add") && !reduce->is("multiply"))
         throw RuntimeError("reduce must be 'add' or 'multiply', but it is {}", reduce->text());
     const Tensor& source = args.tensor("src");
     if (!source.isNumber()) {
@@ -70,7 +71,10 @@ Kernel scattering(IndexKernel kernel) {
             copyInto(source, args.tensor("src"));
         }
         const Arg* reduce = args.find("reduce");
-        moveAlong(!reduce || reduce->isNone() ? kernel : reduce->is("add") ? IndexKernel::ScatterAdd : IndexKernel::ScatterMul, args, source, results[0]);
+        moveAlong(!reduce || reduce->isNone() ? kernel
+                  : reduce->is("add")         ? IndexKernel::ScatterAdd
+                                              : IndexKernel::ScatterMul,
+                  args, source, results[0]);
     };
 }
 
@@ -168,8 +172,12 @@ std::vector<OpDef> gatherOps() {
                       nullptr, gatherForSource},
          .samples = {"T(3, 4), 0, I(3, 1, 4), T(1, 4)", "T(2, 3), 1, I(3, 2, 2), 2.5"},
          .rejects = {"T(2), 0, I(2, 2), N(2)"}},
-        {.signature = "scatter(Tensor input, int dim, Tensor index, Operand src, *, str reduce)", .forms = Every, .traits = WritesDirectly,
-         .meta = scatterMeta, .kernel = scattering(IndexKernel::Scatter), .backward = {refuseGradient, nullptr, refuseGradient},
+        {.signature = "scatter(Tensor input, int dim, Tensor index, Operand src, *, str reduce)",
+         .forms = Every,
+         .traits = WritesDirectly,
+         .meta = scatterMeta,
+         .kernel = scattering(IndexKernel::Scatter),
+         .backward = {refuseGradient, nullptr, refuseGradient},
          .samples = {"C(3), 0, I(3, 4), C(4), reduce='multiply'", "N(3), 0, I(3, 4), 2, reduce='add'"}},
         {.signature = "scatter(Tensor input, int dim, Tensor index, *, Scalar value)",
          .forms = Every,

@@ -26,6 +26,22 @@ OpDef logarithm(std::string_view signature, Functor functor, double logOfBase) {
         "P(2, 3)");
 }
 
+OpDef fromExponentials(std::string_view signature, Tensor (*compute)(const Tensor&)) {
+    return {.signature = signature,
+            .forms = Every,
+            .traits = Elementwise | CastsOut | WidensHalves,
+            .composite =
+                [compute](const Args& args) {
+                    const Tensor result = compute(args.input());
+                    const Layout layout = pointwiseLayout({args.input()}, result.dtype());
+                    return result.layout() == layout
+                               ? result
+                               : opInPlace("copy", op("new_empty_strided", result, layout.sizes, layout.strides),
+                                           result);
+                },
+            .samples = {"T(2, 3)", "N(3)"}};
+}
+
 double largestFinite(DType dtype) {
     switch (dtype) {
     case DType::Float16: return 65504;
@@ -110,6 +126,11 @@ std::vector<OpDef> mathOps() {
          .backward = {[](const Saved& s, const Tensor& grad) { return overSquaredRadius(s, grad * s.tensor("other")); },
                       [](const Saved& s, const Tensor& grad) { return overSquaredRadius(s, -grad * s.input()); }},
          .samples = {"T(2, 3), P(3)"}},
+        fromExponentials("sinh(Tensor input)",
+                         [](const Tensor& x) { return (op("expm1", x) - op("expm1", x * -1.0)) / 2; }),
+        fromExponentials("cosh(Tensor input)",
+                         [](const Tensor& x) { return (op("exp", x) + op("exp", x * -1.0)) / 2; }),
+        fromExponentials("exp2(Tensor input)", [](const Tensor& x) { return op("pow", 2.0, x); }),
         roundingOp("floor(Tensor input)", Functor::Floor),
         roundingOp("ceil(Tensor input)", Functor::Ceil),
         roundingOp("round(Tensor input)", Functor::Round),

@@ -58,7 +58,9 @@ void fillNormal(const Tensor& result, double mean, double deviation) {
     }
     std::vector<double> values(count);
     const auto drawFrom = [&](int64_t first) {
-        std::generate(values.begin() + first, values.end(),
+        // For half types PyTorch draws whole blocks only.
+        const int64_t end = isReducedFloat(result.dtype()) ? count - (count - first) % normalBlock : count;
+        std::generate(values.begin() + first, values.begin() + end,
                       [&] { return unitDraw(*context().generator, result.dtype()); });
         for (int64_t block = first; block + normalBlock <= count; block += normalBlock) {
             for (int64_t i = block; i < block + normalBlock / 2; ++i) {

@@ -142,6 +142,17 @@ Tensors broadcastTogether(const Args& args) {
     return tensors;
 }
 
+Tensors meshgrid(const Args& args) {
+    Tensors axes = args.tensors();
+    const bool isCartesian = args["indexing"].is("xy") && axes.size() > 1;
+    const auto rank = static_cast<int>(axes.size());
+    for (int i = 0; i < rank; ++i) {
+        requireRank(axes[i], 0, 1);
+        axes[i] = op("view", axes[i], sizesAlong(rank, isCartesian && i < 2 ? 1 - i : i, axes[i].numel()));
+    }
+    return callOp("broadcast_tensors", {axes});
+}
+
 Tensor reversedDims(const Args& args) {
     Dims order = dimRange(0, args.input().rank());
     std::reverse(order.begin(), order.end());
@@ -209,6 +220,10 @@ std::vector<OpDef> reshapeOps() {
          .forms = Function,
          .composite = broadcastTogether,
          .samples = {"T(3), T(2, 1)"}},
+        {.signature = "meshgrid(Tensor[] tensors, *, str indexing='ij') -> Tensor[]",
+         .forms = Function,
+         .composite = meshgrid,
+         .samples = {"T(2), T(3)", "[T(2), T(3)], indexing='xy'"}},
         {.signature = "narrow(Tensor input, int dim, int start, int length)",
          .forms = Plain,
          .composite =

@@ -195,7 +195,8 @@ private:
         size_t snippet = findLine(lines, isImport);
         if (snippet == lines.size())
             snippet = findLine(lines, [this](std::string_view line) { return looksLikeCode(line, m_names); });
-        const bool isInProse = snippet < lines.size() && findLine(lines, looksLikeSentence) < snippet && !startsWithDocstring(lines);
+        const bool isInProse =
+            snippet < lines.size() && findLine(lines, looksLikeSentence) < snippet && !startsWithDocstring(lines);
         const size_t start = isInProse ? snippet : findLine(lines, anything);
         if (start == lines.size())
             return;

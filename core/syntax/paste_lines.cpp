@@ -139,7 +139,8 @@ bool looksLikeSentence(std::string_view line) {
     }
     if (tokens.size() < 3 || std::isupper(static_cast<unsigned char>(line[0])) == 0)
         return false;
-    return tokens[1].kind == Token::Name || (line.find_first_of("=([") == std::string_view::npos && (isWord(1) || tokens[1].text == ":"));
+    return tokens[1].kind == Token::Name ||
+           (line.find_first_of("=([") == std::string_view::npos && (isWord(1) || tokens[1].text == ":"));
 }
 
 int bracketBalance(std::string_view line) {

@@ -11,8 +11,8 @@ namespace stridescope {
 namespace {
 
 bool scattersInPlace(const StepStart& step) {
-    return step.target && step.op->has(WritesDirectly) && !step.op->has(Elementwise) && !step.op->has(IgnoresInputValues) &&
-           step.target.isSame(step.args->input());
+    return step.target && step.op->has(WritesDirectly) && !step.op->has(Elementwise) &&
+           !step.op->has(IgnoresInputValues) && step.target.isSame(step.args->input());
 }
 
 /// Non-zero for each element that the step writes: the same op, run on zeros with ones to write.

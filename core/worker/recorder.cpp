@@ -61,8 +61,11 @@ int Recorder::stepBegins(const StepStart& step) {
         open.phase = Phase::Backward;
         open.span = step.forwardStep >= 0 ? m_recorded[step.forwardStep].span : open.span;
     }
-    const OpenStep* origin = step.forwardStep >= 0 ? &m_recorded[step.forwardStep] : m_open.empty() ? nullptr : &m_open.back();
-    open.isInFusedOp = (origin && origin->isInFusedOp) || (step.op && step.op->def.composite && !step.op->def.node.empty());
+    const OpenStep* origin = step.forwardStep >= 0 ? &m_recorded[step.forwardStep]
+                             : m_open.empty()      ? nullptr
+                                                   : &m_open.back();
+    open.isInFusedOp =
+        (origin && origin->isInFusedOp) || (step.op && step.op->def.composite && !step.op->def.node.empty());
     open.isOwnReshape = open.isInFusedOp && step.name == "reshape";
     if (m_level >= Recording::Trace && m_recorded.size() < maxSteps) {
         open.number = static_cast<int>(m_recorded.size());

@@ -133,7 +133,7 @@ private slots:
             QSKIP("the bug reports are kept outside the repository");
         for (const auto& [file, names] : {std::pair{"empty-gemm.txt", "f.bias f.weight test"},
                                           {"overlapping-gemm.txt", "_line12 c x"},
-                                          {"empty-scalar.txt", "_line26 args['input'] args['other'] args['out']"}}) {
+                                          {"empty-scalar.txt", "args['input'] args['other'] args['out']"}}) {
             const QJsonValue json = jsonOf(command("run --json", {}, {reports.filePath(file)}));
             QCOMPARE(json["status"], "ok");
             QCOMPARE(json["tensors"].toObject().keys().join(u' '), names);

@@ -35,7 +35,10 @@ private slots:
             "");
         row("copy", "x.t().reshape(-1)",
             "2: (3, 3) is copied (36 bytes), since no view of strides (1, 3) has sizes (9,)");
-        row("copy", "x[:, 0].reshape(1, 3)\nx.t().contiguous()\nF.conv1d(x[:, None], torch.ones(2, 1, 2, requires_grad=True)).exp().sum().backward()", "");
+        row("copy",
+            "x[:, 0].reshape(1, 3)\nx.t().contiguous()\nF.conv1d(x[:, None], torch.ones(2, 1, 2, "
+            "requires_grad=True)).exp().sum().backward()",
+            "");
         row("uninitialized-read", "e = torch.empty(2, 3)\ne[0] = 1\ne[0].sum()\ne.mean()",
             "5: mean reads element [1, 0] of e (2, 3)");
         row("uninitialized-read",

@@ -143,8 +143,8 @@ private slots:
         SS_COMPARE_TEXT(decodeScript("\xFF\xFEx\0\xE9\0\r\0\n\0"s), "xé\n");
         SS_COMPARE_TEXT(decodeScript("\xFE\xFF\0x"s), "x");
         SS_COMPARE_TEXT(
-            decodeScript(
-                "{\"cells\": [{\"cell_type\": \"markdown\", \"source\": [\"no\"]}, {\"cell_type\": \"code\", \"source\": [\"a\\n\", \"b\"]}, {\"cell_type\": \"code\", \"source\": \"c\"}]}"),
+            decodeScript("{\"cells\": [{\"cell_type\": \"markdown\", \"source\": [\"no\"]}, {\"cell_type\": \"code\", "
+                         "\"source\": [\"a\\n\", \"b\"]}, {\"cell_type\": \"code\", \"source\": \"c\"}]}"),
             "a\nb\nc\n");
         QVERIFY_THROWS_EXCEPTION(UsageError, decodeScript("x = 1\n# caf\xE9\n"));
         QVERIFY_THROWS_EXCEPTION(UsageError, decodeScript("{\"cells\": [{\"cell_type\": "));

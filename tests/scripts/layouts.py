@@ -93,3 +93,9 @@ assert (far + far.t()).tolist() == [[2, 5], [5, 8]] and far[1].storage_offset() 
 
 large = torch.arange(600.0 * 500).reshape(600, 500)
 assert (large.t() + 1)[499, 599].item() == 600 * 500 and large.double().sum(0)[1].item() == 500 * 599 * 300 + 600
+
+alias = torch.empty(0).set_(x.untyped_storage(), 1, (2, 2), (1, 4))
+assert alias.tolist() == [[1, 5], [2, 6]] and shares(alias, x) and alias.dim_order() == (1, 0)
+assert [grid.stride() for grid in torch.meshgrid(x[0], x[:, 0], indexing="xy")] == [(0, 1), (4, 0)]
+assert torch.broadcast_shapes((2, 1), (3,)) == (2, 3) and x.t().cosh().stride() == x.t().exp2().stride() == (1, 4)
+assert x[:1, :2].repeat_interleave(2, 1).tolist() == [[0, 0, 1, 1]] and torch.vstack([x[0], x]).shape == (4, 4)

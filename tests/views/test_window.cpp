@@ -109,8 +109,7 @@ private slots:
         QVERIFY(label("verdict").startsWith("Forward and backward ran") &&
                 label("verdictDetail").contains("computed on the CPU"));
         QVERIFY(label("layoutSummary").contains("sizes (0, 700)"));
-        QVERIFY(
-            traceText().contains("6 addmm backward\ngemm N N m=700 n=700 k=0 lda=700 ldb=1 ldc=700 (skipped: empty)"));
+        QVERIFY(traceText().contains("6 addmm backward\ngemm N N m=700 n=700 k=0 lda=700 ldb=1 ldc=700 skipped"));
         QTRY_VERIFY(gradients().isReduced());
         QVERIFY(label("summary", "gradients").startsWith("all 0"));
 
@@ -131,14 +130,13 @@ private slots:
         QVERIFY(click("requiresGrad") && typeLine("y.sum().backward()"));
         QVERIFY(find<QWidget>("gradients").isVisible());
         QCOMPARE(gradients().value(0, 1), 16);
-        QVERIFY(traceText().contains(
-            "4 bmm backward\ngemm N N m=2 n=2 k=2 lda=2 ldb=2 ldc=2 batch=2 batch_strides=(4, 4, 4)"));
+        QVERIFY(traceText().contains("4 bmm backward\ngemm N N m=2 n=2 k=2 lda=2 ldb=2 ldc=2 batch=2"));
 
         QVERIFY(press("builderTensor", Qt::Key_Down) && press("stride0", Qt::Key_Down) && press("stride1", Qt::Key_Up));
         QVERIFY(editor().toPlainText().contains("stride=[2, 2, 1])  # overlaps"));
         QVERIFY(label("layoutSummary").contains("strides (2, 2, 1)"));
-        QCOMPARE(gradients().value(0, 1), 9);
-        QVERIFY(traceText().contains("batch_strides=(2, 2, 4)"));
+        QCOMPARE(gradients().value(0, 1), 11);
+        QVERIFY(traceText().contains("gemm T N m=2"));
 
         find<QAction>("file.export").trigger();
         QTRY_VERIFY(m_window->findChild<QWidget*>("exportDialog"));

@@ -54,6 +54,9 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QToolBar { spacing: 8px; padding: 2px 8px; }
         QStatusBar, QLabel[role="muted"] { color: $muted; }
         QLabel[role="bad"] { color: $bad; }
+        QCheckBox::indicator:unchecked { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 2px; }
+        QCheckBox::indicator:unchecked:focus { border-color: $accent; }
+        QCheckBox::indicator:unchecked:disabled { border-color: $border; }
         QHeaderView::section { background: $base; color: $muted; border: none; padding: 3px 4px; }
         QTreeView::item { padding: 1px 0; }
         QTreeView::item:selected, QTreeView::branch:selected { background: $accentWash; color: $text; }

@@ -105,10 +105,11 @@ void HeatMapPanel::showMatrices() {
     const NamedTensor* tensor = chooseTensor();
     if (!tensor) {
         const bool hasFailed = m_focus.pictured() && m_focus.pictured()->run.failure;
-        showNotice(m_subject == ValuesOfTensor ? tr("The values of the script's tensors show here.")
-                   : hasFailed                 ? tr("The script stopped before it had any gradient.")
-                               : tr("No gradients yet. Let an input require grad, and end the script with a line such "
-                                    "as\ny.sum().backward()"));
+        showNotice(hasFailed ? tr("The script stopped before there was anything to show here.")
+                   : m_subject == ValuesOfTensor
+                       ? tr("The values of the script's tensors show here.")
+                       : tr("No gradients yet. Let an input require grad, and end the script with a line such "
+                            "as\ny.sum().backward()"));
         return;
     }
     const TensorSnapshot& snapshot = *snapshotOf(*tensor);
@@ -146,7 +147,7 @@ void HeatMapPanel::showGrid(const HeatGrid& grid) {
     if (summary.infinities > 0)
         parts.append(tr("%1 infinite").arg(summary.infinities));
     if (grid.isReduced())
-        parts.append(tr("each cell is the extreme of a block"));
+        parts.append(tr("extremes of blocks"));
     m_summary->setText(parts.join(QStringLiteral(" · ")));
     setStyleProperty(m_summary, "role", summary.nans + summary.infinities > 0 ? "bad" : "muted");
     m_notice->hide();

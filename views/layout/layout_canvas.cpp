@@ -134,6 +134,11 @@ void LayoutCanvas::paintEvent(QPaintEvent* event) {
             paintBox(painter, shape);
             continue;
         }
+        if (shape.kind == Shape::Void) {
+            painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
+            painter.setBrush(Qt::NoBrush);
+            painter.drawRoundedRect(inset(areaOf(shape)), cornerRadius, cornerRadius);
+        }
         painter.setFont(font());
         painter.setPen(theme.muted);
         painter.drawText(areaOf(shape),

@@ -39,6 +39,8 @@ ScriptEditor::ScriptEditor(Focus& focus)
     connect(this, &QPlainTextEdit::cursorPositionChanged, this, [this] {
         if (m_focus.pictured() && m_focus.pictured()->request.script == script())
             m_focus.setTensorOfLine(textCursor().blockNumber() + 1);
+        if (hasFocus() && m_focus.latest() && !m_focus.latest()->run.failure)
+            m_focus.setStep(-1);
     });
     connect(&focus, &Focus::tensorChanged, this, &ScriptEditor::markResult);
     connect(&focus, &Focus::stepChanged, this, &ScriptEditor::markResult);
@@ -198,6 +200,9 @@ bool ScriptEditor::eventFilter(QObject* watched, QEvent* event) {
 }
 
 void ScriptEditor::insertFromMimeData(const QMimeData* source) {
+    // Pasted over everything, it is another script, whose tensors have nothing to do with the old ones.
+    if (textCursor().selectionEnd() - textCursor().selectionStart() + 1 == document()->characterCount())
+        m_focus.clear();
     try {
         insertPlainText(toQt(syntax::decodeScript(source->text().toStdString())));
     } catch (const UsageError&) {

@@ -6,6 +6,7 @@
 
 #include <QGuiApplication>
 #include <QPalette>
+#include <QRegularExpression>
 
 namespace stridescope {
 
@@ -52,8 +53,10 @@ int TraceModel::rowCount(const QModelIndex& parent) const {
 
 QString TraceModel::text(const Row& row, int column) const {
     const Step& step = m_result->run.steps[row.step];
-    if (row.call)
-        return column == StepColumn ? toQt(callText(*row.call)) : QString();
+    if (row.call) // the box under the tree has room for the batch strides too
+        return column == StepColumn
+                   ? toQt(callText(*row.call)).remove(QRegularExpression(QStringLiteral(" batch_strides=[^)]*.")))
+                   : QString();
     if (column == StepColumn)
         return QStringLiteral("%1 %2").arg(step.span.line, 2).arg(toQt(stepTitle(step)));
     if (!step.hasFinished)
@@ -76,6 +79,7 @@ QVariant TraceModel::data(const QModelIndex& index, int role) const {
         if (!m_result->run.steps[row.step].hasFinished)
             return theme.bad;
         return row.call ? theme.accent : index.column() == DetailColumn ? theme.muted : QVariant();
+    case Qt::FontRole: return row.call ? QGuiApplication::font() : QVariant(); // narrower, for a long line
     case StepRole: return row.step;
     case IsCallRole: return row.call != nullptr;
     default: return {};

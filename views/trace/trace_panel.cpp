@@ -11,7 +11,9 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QHeaderView>
+#include <QScrollBar>
 #include <QTextBrowser>
+#include <QTimer>
 #include <QTreeView>
 
 namespace stridescope {
@@ -80,9 +82,12 @@ TracePanel::TracePanel(Focus& focus)
 }
 
 void TracePanel::showSteps() {
+    const int scrolled = m_tree->verticalScrollBar()->value();
     m_model->setResult(m_focus.traced(), m_innerSteps->isChecked());
     int budget = mostRowsUnfolded;
     unfold({}, budget);
+    m_tree->doItemsLayout();
+    m_tree->verticalScrollBar()->setValue(scrolled);
     m_tree->setColumnWidth(TraceModel::StepColumn, std::max(m_tree->width() * 2 / 5, fontMetrics().height() * 14));
     showCurrentStep();
 }
@@ -113,7 +118,8 @@ void TracePanel::showCurrentStep() {
         m_details->setHtml(paragraph(m_model->rowCount() > 0 ? tr("Select a step to see its operands and calls.")
                                                              : tr("Each op that runs is listed here."),
                                      Theme::of(palette()).muted));
-    m_tree->scrollTo(m_tree->currentIndex());
+    // Once the box below has taken its new height.
+    QTimer::singleShot(0, m_tree, [this] { m_tree->scrollTo(m_tree->currentIndex()); });
 }
 
 QString TracePanel::errorHtml() const {

@@ -159,6 +159,10 @@ def stack(arrays: Any, axis: int = 0) -> Any:
     return concatenate([expand_dims(a, axis) for a in arrays], axis)
 
 
+def tile(A: Any, reps: Any) -> Any:
+    return np._through_torch(torch.tile, asarray(A), _sizes(reps))
+
+
 def _reduction(function: Any, needs_floats: bool = False) -> Any:
     def reduce(a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
         a = asarray(a, dtype)

@@ -81,6 +81,10 @@ class iinfo:
         self.max = 255 if dtype == torch.uint8 else -(self.min + 1)
 
 
+def broadcast_shapes(*shapes: Any) -> Any:
+    return torch.broadcast_tensors(*[torch.zeros(()).expand(shape) for shape in shapes])[0].shape
+
+
 def set_num_threads(count: int) -> None:
     """The engine's results do not depend on it."""
 

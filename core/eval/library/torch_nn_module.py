@@ -69,6 +69,12 @@ class Conv1d(Module):
         self.padding_mode = padding_mode
         _initialise(self, (out_channels, in_channels // groups, *self.kernel_size), bias, **options)
 
+    def extra_repr(self) -> str:
+        usual = dict(padding=(0,) * self._axes, dilation=(1,) * self._axes, groups=1)
+        others = "".join(f", {key}={getattr(self, key)}" for key, value in usual.items() if getattr(self, key) != value)
+        sizes = f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}"
+        return sizes + others + (", bias=False" if self.bias is None else "")
+
     def _margins(self) -> list[int]:
         if isinstance(self.padding, str):
             totals = [d * (k - 1) * (self.padding == "same") for d, k in zip(self.dilation, self.kernel_size)]
@@ -104,6 +110,9 @@ class Embedding(Module):
 
     def forward(self, input: Any) -> Any:
         return F.embedding(input, self.weight, self.padding_idx, **self._options)
+
+    def extra_repr(self) -> str:
+        return f"{self.num_embeddings}, {self.embedding_dim}"
 
 
 class LayerNorm(Module):
@@ -201,7 +210,8 @@ def _wrapper(name: str, function: Any, **defaults: Any) -> Any:
             return function(*inputs, **{key: getattr(self, key) for key in defaults}, **mode)
 
         def extra_repr(self) -> str:
-            return ", ".join(f"{key}={getattr(self, key)!r}" for key in defaults)
+            shown = [key for key in defaults if key != "inplace" or self.inplace or "Dropout" in name]
+            return ", ".join(f"{key}={getattr(self, key)!r}" for key in shown)
 
     Wrapper.__name__ = name
     return Wrapper

@@ -112,6 +112,13 @@ Names numpyNames() {
         define("shares_memory", "a, b", sharesMemory),
         define("_as_array", "a", [](const Items& a) { return asArray(a[0]); }),
         define("_strided", "a, shape, strides", strided),
+        define("_ndarray_view", "a, dtype?",
+               [](const Items& a) {
+                   const NumpyScope numpy;
+                   const Tensor tensor = asArray(a[0]).as<Array>()->tensor;
+                   return std::make_shared<Array>(op("view", tensor, numpyDTypeIn(a[1]).value_or(tensor.dtype())),
+                                                  a[0]);
+               }),
         define("_reshape", "a, shape", reshape),
         define("_through_torch", throughTorch),
     };
@@ -143,7 +150,11 @@ std::optional<Value> numpyFunction(const std::string& name) {
     return function(name, [name, op = ops[0]->name()](const CallArgs& args) {
         if (!args.keywords.empty())
             throw Unsupported("numpy.{} does not take '{}' here", name, args.keywords[0].first);
-        return applyUfunc(op, args.positional);
+        Value result = applyUfunc(op, args.positional);
+        // NumPy hands the result back to a tensor that it was given, to be wrapped as one.
+        const bool tookTensor = std::any_of(args.positional.begin(), args.positional.end(),
+                                            [](const Value& operand) { return operand.as<Tensor>(); });
+        return tookTensor ? Value(tensorSharing(*asArray(result).as<Array>())) : result;
     });
 }
 

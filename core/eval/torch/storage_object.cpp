@@ -35,6 +35,7 @@ public:
         return name == "tolist" || name == "element_size" || name == "device" ? findAttribute(m_cells, name)
                                                                               : std::nullopt;
     }
+    const Tensor& cells() const { return m_cells; }
     int64_t length() override { return m_cells.numel(); }
     Value item(const Value& key) override { return nestedList(getItem(m_cells, key).toTensor()); }
     void setItem(const Value& key, const Value& value) override { eval::setItem(m_cells, key, value); }
@@ -49,6 +50,12 @@ private:
 
 Value storageObject(const Tensor& tensor, bool isTyped) {
     return std::make_shared<StorageObject>(tensor, isTyped);
+}
+
+Tensor storageCells(const Value& storage) {
+    if (!storage.as<StorageObject>())
+        throw TypeError("expected a storage or a tensor, but got {}", typeName(storage));
+    return storage.as<StorageObject>()->cells();
 }
 
 int64_t addressNumber(const std::byte* address) {

@@ -10,10 +10,13 @@
 #include "core/eval/torch/op_calls.h"
 #include "core/eval/torch/storage_object.h"
 #include "core/eval/torch/tensor_data.h"
+#include "core/layout/result_layout.h"
 #include "core/tensor/transfer.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 
 namespace stridescope::eval {
 namespace {
@@ -62,6 +65,36 @@ Value detachInPlace(const Tensor& t, const Items& /*a*/) {
         throw AutogradError("{} is a view, so it cannot be detached in place", t.text()).withHint("use detach()");
     t.data().autograd.reset();
     return t;
+}
+
+/// `x.set_(source)` takes a tensor's layout, or the whole of a storage, unless a layout is given.
+Value setStorage(const Tensor& t, const Items& a) {
+    if (requiresGrad(t) && context().isGradEnabled)
+        throw AutogradError("{} requires grad, so its storage cannot be replaced", t.text());
+    const Tensor source = a[1].isNone()       ? op("new_empty", t, 0)
+                          : a[1].as<Tensor>() ? a[1].toTensor()
+                                              : storageCells(a[1]);
+    Layout layout =
+        a[1].as<Tensor>() ? source.layout() : Layout::contiguous({source.storage().bytes() / itemSize(t.dtype())});
+    if (!a[3].isNone())
+        layout = {dimsOf(a[3]), a[4].isNone() ? Layout::contiguous(dimsOf(a[3])).strides : dimsOf(a[4]),
+                  a[2].isNone() ? 0 : a[2].toInt()};
+    checkView(source, layout, t.dtype());
+    t.data().storage = source.data().storage;
+    t.data().layout = layout;
+    autogradOf(t).base = {};
+    ++*t.data().version;
+    return t;
+}
+
+/// Outermost first.
+Value dimOrder(const Tensor& t, const Items& /*a*/) {
+    const Dims strides = layoutLike(t.layout()).strides;
+    Dims order(t.rank());
+    std::iota(order.begin(), order.end(), 0);
+    if (!t.layout().isContiguous())
+        std::stable_sort(order.begin(), order.end(), [&](int64_t a, int64_t b) { return strides[a] > strides[b]; });
+    return makeTuple(order);
 }
 
 void setGrad(const Tensor& tensor, const Value& value) {
@@ -137,6 +170,8 @@ const std::map<std::string_view, Inspector>& inspectors() {
               setRequiresGrad(t, a[1].isNone() || isTrue(a[1]));
               return Value(t);
           }}},
+        {"set_", {"input, source?, storage_offset?, size?, stride?", setStorage}},
+        {"dim_order", {"input", dimOrder}},
         {"detach_", {"input", detachInPlace}},
         {"retain_grad",
          {"input",
