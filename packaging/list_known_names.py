@@ -9,8 +9,8 @@ import numpy
 import torch
 
 MODULES = """collections functools itertools math time warnings numpy numpy.lib numpy.lib.stride_tricks numpy.random
-numpy.testing torch torch.autograd torch.autograd.function torch.backends torch.cuda torch.linalg torch.nn torch.nn.functional
-torch.nn.init torch.nn.parameter torch.testing""".split()
+numpy.testing torch torch.autograd torch.autograd.function torch.backends torch.cuda torch.linalg torch.nn
+torch.nn.functional torch.nn.init torch.nn.parameter torch.testing""".split()
 
 TYPES: dict[str, object] = {
     "builtins": builtins,
@@ -24,9 +24,8 @@ TYPES: dict[str, object] = {
 
 
 def main() -> None:
-    print(
-        f"Public names of PyTorch {torch.__version__} and NumPy {numpy.__version__}, from packaging/list_known_names.py."
-    )
+    versions = f"PyTorch {torch.__version__} and NumPy {numpy.__version__}"
+    print(f"Public names of {versions}, from packaging/list_known_names.py.")
     for section, owner in {**{name: importlib.import_module(name) for name in MODULES}, **TYPES}.items():
         print(f"[{section}]")
         print(textwrap.fill(" ".join(name for name in dir(owner) if not name.startswith("_")), 120))

@@ -109,6 +109,7 @@ def counter():
     return step
 
 
+total = 0
 step = counter()
 assert (step(), step(), total) == (1, 2, 20)
 

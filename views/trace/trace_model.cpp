@@ -81,7 +81,6 @@ QVariant TraceModel::data(const QModelIndex& index, int role) const {
         return row.call ? theme.accent : index.column() == DetailColumn ? theme.muted : QVariant();
     case Qt::FontRole: return row.call ? QGuiApplication::font() : QVariant(); // narrower, for a long line
     case StepRole: return row.step;
-    case IsCallRole: return row.call != nullptr;
     default: return {};
     }
 }

@@ -12,7 +12,7 @@ class TraceModel final : public QAbstractItemModel {
 
 public:
     enum Column { StepColumn, DetailColumn, ColumnCount };
-    enum Role { StepRole = Qt::UserRole, IsCallRole };
+    enum Role { StepRole = Qt::UserRole };
 
     using QAbstractItemModel::QAbstractItemModel;
 

@@ -58,7 +58,7 @@ TracePanel::TracePanel(Focus& focus)
     connect(m_innerSteps, &QCheckBox::toggled, this, &TracePanel::showSteps);
     connect(m_tree, &QTreeView::expanded, this, [this](const QModelIndex& parent) {
         for (int row = 0; row < std::min(m_model->rowCount(parent), mostRowsUnfolded); ++row) {
-            if (m_model->index(row, 0, parent).data(TraceModel::IsCallRole).toBool())
+            if (m_model->index(row, TraceModel::DetailColumn, parent).data().toString().isEmpty())
                 m_tree->setFirstColumnSpanned(row, parent, true);
         }
     });

@@ -11,7 +11,7 @@ def partial(function: Callable[..., Any], *first: Any, **fixed: Any) -> Callable
 
 
 def reduce(function: Callable[[Any, Any], Any], iterable: Any, *initial: Any) -> Any:
-    total, *rest = [*initial, *iterable]
+    total, *rest = list(initial) + list(iterable)
     for item in rest:
         total = function(total, item)
     return total
