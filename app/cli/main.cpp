@@ -100,8 +100,8 @@ int runCommandLine(int argc, char** argv) {
 
 } // namespace
 
-int main(int argc,
-         char** argv) { // NOLINT(bugprone-exception-escape): anything but an Error is a bug, best left to abort
+// NOLINTNEXTLINE(bugprone-exception-escape): anything but an Error is a bug, best left to abort
+int main(int argc, char** argv) {
     // A worker starts for every run, so it does not wait for the options to be set up.
     if (argc == 2 && std::string_view(argv[1]) == "worker")
         return serveAsWorker();
