@@ -58,7 +58,9 @@ private slots:
                                      "tensors | real PyTorch can run this script: export it");
         row("x.to_sparse()", "Unsupported 2:1 Tensor.to_sparse is not supported: the engine has no sparse tensors | "
                              "real PyTorch can run this script: export it");
-        row("import os",
+        row("import sys, os, matplotlib.pyplot as plt\nos.getcwd()",
+            "Unsupported 3:1 the module os is not supported | real PyTorch can run this script: export it");
+        row("from os import getcwd",
             "Unsupported 2:1 the module os is not supported | real PyTorch can run this script: export it");
         row("try: open('a')\nexcept Exception: pass",
             "Unsupported 2:6 the builtin open is not supported | real PyTorch can run this script: export it");

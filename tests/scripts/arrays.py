@@ -77,4 +77,5 @@ np.testing.assert_allclose(np.random.rand(2), [0.5488135, 0.71518937], rtol=1e-6
 np.random.seed(0)
 np.testing.assert_allclose(np.random.randn(2), [1.76405235, 0.40015721], rtol=1e-6)
 np.random.seed(0)
+np.testing.assert_allclose(np.random.RandomState(1).rand(2), [0.417022, 0.72032449], rtol=1e-6)
 assert np.random.randint(0, 10, 4).tolist() == [5, 0, 3, 3]

@@ -12,7 +12,7 @@
 namespace stridescope::eval {
 namespace {
 
-/// NumPy's global, "legacy" stream.
+/// NumPy's "legacy" stream.
 class RandomState {
 public:
     explicit RandomState(uint64_t seed) : m_engine(static_cast<uint32_t>(seed)) {}
@@ -72,10 +72,9 @@ double numberOr(const Value& given, double fallback) {
     return given.isNone() ? fallback : given.toNumber().toDouble();
 }
 
-} // namespace
-
-Names numpyRandomNames() {
-    const auto state = std::make_shared<RandomState>(Interpreter::current().seed());
+/// The functions of one new stream.
+Names streamFunctions(uint64_t seed) {
+    const auto state = std::make_shared<RandomState>(seed);
     const auto uniform = [state](const Value& size, double low, double high) {
         return drawn(size, DType::Float64, [&] { return low + (high - low) * state->uniform(); });
     };
@@ -117,6 +116,18 @@ Names numpyRandomNames() {
                    return a[0].as<Scalar>() ? asArray(makeList(order)) : getItem(asArray(a[0]), makeList(order));
                }),
     };
+}
+
+} // namespace
+
+Names numpyRandomNames() {
+    const uint64_t seed = Interpreter::current().seed();
+    Names names = streamFunctions(seed);
+    const auto [name, constructor] = define("RandomState", "seed?", [seed](const Items& a) {
+        return record("RandomState", streamFunctions(a[0].isNone() ? seed : a[0].toInt()), "RandomState(MT19937)");
+    });
+    names.set(name, constructor);
+    return names;
 }
 
 } // namespace stridescope::eval
