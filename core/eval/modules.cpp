@@ -65,12 +65,14 @@ bool exists(const std::string& module) {
 } // namespace
 
 Value loadModule(const std::string& name) {
+    if (!exists(name))
+        return std::make_shared<Namespace>(name, Names{}, [name](const std::string&) -> std::optional<Value> {
+            throw Unsupported("the module {} is not supported", name);
+        });
     const NativePart* native = nativePartOf(name);
     // The part in Python runs when a name is first missed, which most scripts never do.
     const auto library = std::make_shared<std::optional<Names>>();
     const auto lookup = [name, native, library](const std::string& attribute) -> std::optional<Value> {
-        if (!exists(name))
-            throw Unsupported("the module {} is not supported", name);
         Interpreter& interpreter = Interpreter::current();
         if (std::optional<Value> found = native && native->lookup ? native->lookup(attribute) : std::nullopt)
             return found;

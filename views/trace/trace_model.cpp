@@ -53,10 +53,9 @@ int TraceModel::rowCount(const QModelIndex& parent) const {
 
 QString TraceModel::text(const Row& row, int column) const {
     const Step& step = m_result->run.steps[row.step];
+    static const QRegularExpression batchStrides(QStringLiteral(" batch_strides=[^)]*."));
     if (row.call) // the box under the tree has room for the batch strides too
-        return column == StepColumn
-                   ? toQt(callText(*row.call)).remove(QRegularExpression(QStringLiteral(" batch_strides=[^)]*.")))
-                   : QString();
+        return column == StepColumn ? toQt(callText(*row.call)).remove(batchStrides) : QString();
     if (column == StepColumn)
         return QStringLiteral("%1 %2").arg(step.span.line, 2).arg(toQt(stepTitle(step)));
     if (!step.hasFinished)
