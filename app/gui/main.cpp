@@ -20,7 +20,9 @@ int main(int argc, char** argv) {
 
     stridescope::applyTheme(stridescope::Theme::of(QApplication::palette()).isDark);
     stridescope::MainWindow window;
-    window.resize(QSize(1440, 880).boundedTo(window.screen()->availableSize()));
+    // The size of the title bar and borders is not known until the window shows.
+    const QSize frameAllowance(8, 40);
+    window.resize(QSize(1440, 880).boundedTo(window.screen()->availableSize() - frameAllowance));
     window.show();
     window.open(parser.positionalArguments().value(0));
     return QApplication::exec();

@@ -90,7 +90,7 @@ Workbench::Workbench(Focus& focus, TileSource& tiles) : m_editor(new ScriptEdito
                           card(tabsOf("builderTabs", {{scrolling(builder), tr("Tensor builder")}})), 55);
     QWidget* below = split(Qt::Horizontal, card(numbers), card(reports), 43);
     QWidget* right =
-        split(Qt::Vertical, card(tabsOf("layoutTabs", {{new LayoutPanel(focus), tr("Layout")}})), below, 51);
+        split(Qt::Vertical, card(tabsOf("layoutTabs", {{new LayoutPanel(focus), tr("Layout")}})), below, 56);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(gap, gap / 2, gap, 0);
     column->setSpacing(gap);
