@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(stridescope VERSION 0.1.0 LANGUAGES CXX)
 
 option(STRIDESCOPE_GUI "Build the window" ON)
+option(STRIDESCOPE_CUDA "Build the CUDA worker if nvcc is there" ON)
 option(STRIDESCOPE_QT_TESTS "Build the Qt Test suites and the benchmarks" ON)
 set(STRIDESCOPE_SANITIZERS "" CACHE STRING "Passed to -fsanitize, such as address,undefined")
 
@@ -12,10 +13,24 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+set(STRIDESCOPE_HAS_CUDA OFF)
+if(STRIDESCOPE_CUDA)
+    find_package(CUDAToolkit 12.0 QUIET)
+    if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas)
+        set(STRIDESCOPE_HAS_CUDA ON)
+        set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
+        # Machine code for the H100, and PTX that the driver compiles for every other GPU from sm_75 on.
+        set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs that nvcc compiles for")
+        set(CMAKE_CUDA_RUNTIME_LIBRARY None) # only the worker links it, by name
+        enable_language(CUDA)
+    endif()
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
     # With relative paths, two checkouts share their results.
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 # Integer tensors wrap on overflow, as PyTorch's do. Op records leave out the fields that they do not need.
@@ -29,6 +44,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(packaging/embed.cmake)
 
 add_subdirectory(core)
+add_subdirectory(gpu)
 if(STRIDESCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
     add_subdirectory(views)

@@ -52,7 +52,7 @@ def main() -> int:
         jobs = []
         for entry in json.loads((build / "compile_commands.json").read_text()):
             source = pathlib.Path(entry["file"])
-            if not source.is_relative_to(build):
+            if not source.is_relative_to(build) and "nvcc" not in entry["command"]:
                 settings = shared_settings + entry["command"].replace(str(ROOT), "")
                 jobs.append(pool.submit(complaints, build, source, settings, includes[source]))
         failures = [text for job in jobs if (text := job.result())]

@@ -1,10 +1,20 @@
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
+add_library(worker_gpus STATIC worker/gpus.cpp)
+target_link_libraries(worker_gpus PUBLIC core_worker gpu_sim)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(stridescope ${cli_sources})
 target_compile_definitions(stridescope PRIVATE STRIDESCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stridescope PRIVATE core_worker core_selftest core_export CLI11::CLI11)
+target_link_libraries(stridescope PRIVATE worker_gpus core_selftest core_export CLI11::CLI11)
+
+add_custom_target(headless DEPENDS stridescope)
+if(STRIDESCOPE_HAS_CUDA)
+    add_executable(stridescope-cuda cuda/main.cpp)
+    target_link_libraries(stridescope-cuda PRIVATE core_worker gpu_cuda gpu_sim)
+    add_dependencies(headless stridescope-cuda)
+endif()
 
 if(STRIDESCOPE_GUI)
     # All of the window but main(), so that the tests drive the same code. It runs no script itself.
@@ -13,7 +23,7 @@ if(STRIDESCOPE_GUI)
     add_library(window STATIC ${gui_sources})
     set_target_properties(window PROPERTIES AUTOMOC ON)
     target_link_libraries(window PUBLIC views core_export Threads::Threads)
-    file(GLOB resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/* ${PROJECT_SOURCE_DIR}/resources/icons/*)
+    file(GLOB_RECURSE resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/* ${PROJECT_SOURCE_DIR}/resources/icons/*)
     qt_add_resources(window resources BASE ${PROJECT_SOURCE_DIR}/resources PREFIX / FILES ${resources})
 
     add_executable(stridescope-gui gui/main.cpp)

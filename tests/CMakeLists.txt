@@ -1,6 +1,7 @@
 # These need only the command line, so they also run under the sanitizers.
 foreach(names "[_a-d]*" "[e-l]*" "[m-r]*" "[!_a-r]*")
     add_test(NAME "selftest.${names}" COMMAND stridescope selftest --only ${names})
+    add_test(NAME "selftest.sim.${names}" COMMAND stridescope selftest --on sim --only ${names})
 endforeach()
 if(NOT STRIDESCOPE_QT_TESTS)
     file(GLOB scripts CONFIGURE_DEPENDS scripts/*.py)
@@ -18,7 +19,7 @@ set_source_files_properties(support/suite.cpp bench/cold_start.cpp
 add_compile_options(-O0)
 
 add_library(test_support STATIC support/suite.cpp support/engine.cpp)
-target_link_libraries(test_support PUBLIC core_worker core_selftest core_export Qt6::Test)
+target_link_libraries(test_support PUBLIC worker_gpus core_selftest core_export Qt6::Test)
 
 # One program for many suites, since linking is slow; each test_NAME.cpp registers the suite NAME.
 function(add_suites program)
@@ -35,7 +36,8 @@ function(add_suites program)
     endforeach()
 endfunction()
 
-add_suites(test_core core/*.cpp app/*.cpp)
+add_suites(test_core core/*.cpp gpu/*.cpp app/*.cpp)
+set_source_files_properties(gpu/test_simulator.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 if(STRIDESCOPE_GUI)
     add_suites(test_window views/*.cpp)
     target_link_libraries(test_window PRIVATE window)

@@ -4,24 +4,59 @@
 #include "app/cli/op_reference.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/export/comparison_report.h"
 #include "core/export/json_documents.h"
 #include "core/export/pytorch_script.h"
 #include "core/export/text_report.h"
+#include "core/run/programs.h"
 #include "core/run/worker_process.h"
 #include "core/selftest/selftest.h"
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <deque>
 
 namespace stridescope::cli {
 namespace {
 
 constexpr int64_t cellsNudged = 256;
 
+constexpr int64_t mostComparedValues = int64_t{1} << 24;
+
 Runner runnerFor(const Options& options, const std::string& target) {
-    return workerRunner(Target::parse(target), std::chrono::duration<double>(options.timeLimit));
+    return [target, runner = workerRunner(Target::parse(target), std::chrono::duration<double>(options.timeLimit))](
+               const Request& request) {
+        Run run = runner(request);
+        if (run.failure && run.failure->type == unavailableTarget)
+            throw UsageError("cannot run on {}: {}", target, run.failure->message).withHint(run.failure->hint);
+        return run;
+    };
+}
+
+std::string secondsText(double seconds) {
+    return seconds < 1e-3 ? briefNumber(seconds * 1e6) + " µs"
+           : seconds < 1  ? briefNumber(seconds * 1e3) + " ms"
+                          : briefNumber(seconds) + " s";
+}
+
+ExitStatus bandwidthCommand(const Options& options) {
+    // On a real GPU a matrix has to be far larger than the cache, and long enough to hide its launch.
+    const Target::Engine engine = Target::parse(options.target).engine;
+    const int64_t side = options.side > 0         ? options.side
+                         : engine == Target::Cuda ? 16384
+                         : engine == Target::Sim  ? 512
+                                                  : 4096;
+    const BandwidthReport report = measureBandwidth(runnerFor(options, options.target), side);
+    std::string text =
+        fmt::format("Matrices of {0} by {0} on {1}; float32 unless named\n", side, join(report.devices, " and "));
+    for (const Bandwidth& each : report.kernels)
+        text += fmt::format("  {:22}{:>11}{:>10.1f} GB/s{:>6.0f}% of the copy\n", each.name, secondsText(each.seconds),
+                            each.bytesPerSecond / 1e9, each.shareOfCopy * 100);
+    print(options.isJson ? bandwidthDocument(report) : text);
+    return Clean;
 }
 
 std::string shownName(const Options& options) {
@@ -40,6 +75,69 @@ ExitStatus runCommand(const Options& options) {
     const Run run = runner(request);
     print(options.isJson ? runDocument(run) : runReport(run, shownName(options), request.script));
     return statusOf(run);
+}
+
+ExitStatus compareCommand(const Options& options) {
+    const std::vector<std::string>& names = options.comparedTargets;
+    if (names.size() < 2)
+        throw UsageError("compare needs at least two targets").withHint("for example --on cpu --on sim");
+    std::vector<Target> targets;
+    std::transform(names.begin(), names.end(), std::back_inserter(targets), Target::parse);
+    const Request request{.script = readScriptFile(options.file),
+                          .seed = options.seed,
+                          .recording = Recording::History,
+                          .mostChangedValues = mostComparedValues};
+    std::deque<Run> runs;
+    std::vector<Side> sides;
+    std::vector<Comparison> comparisons;
+    std::vector<std::string> reports;
+    ExitStatus status = Clean;
+    for (size_t i = 0; i < names.size(); ++i) {
+        runs.push_back(runnerFor(options, names[i])(i == 0 ? request : withInputsOf(runs[0], request)));
+        sides.push_back({names[i], runs[i]});
+        status = std::max(status, statusOf(runs[i]));
+        if (i == 0)
+            continue;
+        const Comparison& comparison = comparisons.emplace_back(
+            compareRuns(request, sides[0], sides[i], runnerFor(options, judgeOf(targets[0], targets[i]).text)));
+        if (comparison.decisive() && comparison.decisive()->severity == Severity::Error)
+            status = std::max(status, Faulty);
+        reports.push_back(comparisonReport(comparison, sides[0], sides[i], shownName(options), request.script));
+    }
+    print(options.isJson ? compareDocument(sides, comparisons) : join(reports, "\n"));
+    return status;
+}
+
+ExitStatus benchCommand(const Options& options) {
+    if (options.file.empty())
+        return bandwidthCommand(options);
+    const Runner runner = runnerFor(options, options.target);
+    const Request request{.script = readScriptFile(options.file),
+                          .seed = options.seed,
+                          .recording = Recording::Outcome,
+                          .timesLastStatement = true};
+    const Run run = runner(request);
+    if (!run.failure && !run.timing)
+        throw UsageError("{} has no statement to time", shownName(options));
+    if (options.isJson)
+        print(benchDocument(run));
+    else if (run.failure)
+        print(failureReport(run, shownName(options), request.script));
+    else
+        print(fmt::format("{}, the best of {} runs of the last statement on {}\n", secondsText(run.timing->bestSeconds),
+                          run.timing->repeats, run.devices.empty() ? "the CPU" : join(run.devices, " and ")));
+    return run.failure ? statusOf(run) : Clean;
+}
+
+ExitStatus targetsCommand(const Options& options) {
+    const std::vector<TargetStatus> targets = surveyTargets();
+    std::string text;
+    for (const TargetStatus& target : targets) {
+        text += fmt::format("{} {:6}{}\n", target.isAvailable ? "✓" : "✕", target.name, target.detail);
+        text += target.hint.empty() ? "" : fmt::format("{:8}hint: {}\n", "", target.hint);
+    }
+    print(options.isJson ? targetsDocument(targets) : text);
+    return Clean;
 }
 
 ExitStatus exportCommand(const Options& options) {
@@ -71,15 +169,16 @@ ExitStatus gradcheckCommand(const Options& options) {
 ExitStatus selftestCommand(const Options& options) {
     const auto start = std::chrono::steady_clock::now();
     const SelftestReport report = selftest(runnerFor(options, options.target), runnerFor(options, "cpu"), options.only);
-    if (report.ops == 0)
+    if (report.cases == 0)
         throw UsageError("no op matches '{}'", options.only);
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     std::string text;
     for (const auto& [name, problem] : report.failures)
         text += fmt::format("{}: {}\n", name, problem);
-    text += fmt::format("{} of {} passed, for {} in {:.1f} s\n", report.cases - std::ssize(report.failures),
-                        counted(report.cases, "case"), counted(report.ops, "op record"), seconds);
-    print(options.isJson ? selftestDocument(report.ops, report.cases, seconds, report.failures) : text);
+    text += fmt::format("{} of {} passed, for {} on {} in {:.1f} s\n", report.cases - std::ssize(report.failures),
+                        counted(report.cases, "case"), counted(report.ops, "op record"), join(report.devices, " and "),
+                        seconds);
+    print(options.isJson ? selftestDocument(report.devices, report.ops, report.cases, seconds, report.failures) : text);
     return report.failures.empty() ? Clean : Faulty;
 }
 
@@ -92,7 +191,7 @@ void openWindow(const Options& options) {
     if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY") && !std::getenv("QT_QPA_PLATFORM"))
         throw UsageError("there is no display to open the window on")
             .withHint("`stridescope run FILE` works in the terminal");
-    std::string program = workerProgram() + "-gui";
+    std::string program = mainProgram() + "-gui";
     std::string endOfOptions = "--";
     std::string file = options.file;
     const std::array<char*, 4> arguments{program.data(), endOfOptions.data(), file.empty() ? nullptr : file.data(),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace stridescope::cli {
 
@@ -11,15 +12,20 @@ enum ExitStatus { Clean = 0, Faulty = 1, Unusable = 2 };
 struct Options {
     std::string file;
     std::string target = "auto";
+    std::vector<std::string> comparedTargets;
     bool isJson = false;
     double timeLimit = 60;
     uint64_t seed = 0;
     std::string outputFile;
     std::string only = "*";
+    int64_t side = 0; ///< 0 to suit the target.
 };
 
 // These throw `Error` for what they cannot use.
 ExitStatus runCommand(const Options& options);
+ExitStatus compareCommand(const Options& options);
+ExitStatus benchCommand(const Options& options);
+ExitStatus targetsCommand(const Options& options);
 ExitStatus exportCommand(const Options& options);
 ExitStatus gradcheckCommand(const Options& options);
 ExitStatus selftestCommand(const Options& options);

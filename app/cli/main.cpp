@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/worker/gpus.h"
 #include "core/base/error.h"
 #include "core/export/json_documents.h"
 #include "core/worker/serve.h"
@@ -22,18 +23,23 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         subcommand->add_flag("--json", options.isJson, "Print one JSON document");
         return subcommand;
     };
-    const auto onTarget = [&](CLI::App* subcommand) {
-        subcommand->add_option("--on", options.target, "auto or cpu, then options such as ,dense or ,without=GUARD")
-            ->type_name("TARGET");
+    const auto limited = [&](CLI::App* subcommand) {
         subcommand->add_option("--timeout", options.timeLimit, "Stop a run after this long (60)")
             ->type_name("SECONDS")
             ->check(CLI::Range(0.001, 1e6).description(""));
         return subcommand;
     };
+    const std::string targetHelp = "auto, cpu, cuda or sim, then options such as ,dense or ,without=GUARD";
+    const auto onTarget = [&](CLI::App* subcommand) {
+        subcommand->add_option("--on", options.target, targetHelp)->type_name("TARGET");
+        return limited(subcommand);
+    };
+    const auto addFile = [&](CLI::App* subcommand) {
+        return subcommand->add_option("FILE", options.file, "A script, a paste or a notebook; - for standard input")
+            ->type_name("");
+    };
     const auto onScript = [&](CLI::App* subcommand) {
-        subcommand->add_option("FILE", options.file, "A script, a paste or a notebook; - for standard input")
-            ->type_name("")
-            ->required();
+        addFile(subcommand)->required();
         return onTarget(subcommand);
     };
     const auto seeded = [&](CLI::App* subcommand) {
@@ -42,6 +48,12 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         return subcommand;
     };
     seeded(onScript(add("run", "Run a script; print its output, tensors, trace and findings", runCommand)));
+    CLI::App* comparing = seeded(
+        limited(add("compare", "Find where targets first part, and whether rounding explains it", compareCommand)));
+    addFile(comparing)->required();
+    comparing->add_option("--on", options.comparedTargets, targetHelp + "; twice or more")
+        ->type_name("TARGET")
+        ->allow_extra_args(false);
     CLI::App* exporting = seeded(onScript(add("export", "Write a script as a stand-alone reproducer", exportCommand)));
     exporting->add_option("--as", "The form of the reproducer")
         ->type_name("FORM")
@@ -53,6 +65,14 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     onTarget(add("selftest", "Check every op over edge layouts against a float64 reference", selftestCommand))
         ->add_option("--only", options.only, "Only the ops that match")
         ->type_name("GLOB");
+    CLI::App* timing = seeded(onTarget(
+        add("bench", "Time a script's last statement, or without a script the target's bandwidth", benchCommand)));
+    CLI::Option* timedFile = addFile(timing);
+    timing->add_option("--side", options.side, "The side of the matrices for the bandwidth")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1 << 20).description(""))
+        ->excludes(timedFile);
+    add("targets", "Say which targets this machine has, and what the others lack", targetsCommand);
     add("ops", "List the ops and names that the engine has", opsCommand);
 }
 
@@ -104,6 +124,6 @@ int runCommandLine(int argc, char** argv) {
 int main(int argc, char** argv) {
     // A worker starts for every run, so it does not wait for the options to be set up.
     if (argc == 2 && std::string_view(argv[1]) == "worker")
-        return serveAsWorker();
+        return serveAsWorker(gpusWithoutCuda());
     return runCommandLine(argc, argv);
 }

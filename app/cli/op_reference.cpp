@@ -73,7 +73,7 @@ std::string opReference() {
     });
 
     CpuDevice device;
-    const Context context(device, opTable());
+    const Context context([&device](Place) -> Device& { return device; }, opTable());
     SilentHost host;
     eval::Interpreter interpreter(host, 0);
     std::string modules;

@@ -3,6 +3,7 @@
 #include "app/gui/document.h"
 #include "app/gui/export_dialog.h"
 #include "app/gui/workbench.h"
+#include "core/analysis/step_text.h"
 #include "core/base/error.h"
 #include "core/export/pytorch_script.h"
 #include "views/common/qt_text.h"
@@ -42,8 +43,7 @@ QString exampleTitle(const QFileInfo& example) {
 } // namespace
 
 MainWindow::MainWindow()
-    : m_controller(workerProgram()), m_workbench(new Workbench(m_focus, m_controller)),
-      m_document(new Document(m_workbench->editor(), this)),
+    : m_workbench(new Workbench(m_focus, m_controller)), m_document(new Document(m_workbench->editor(), this)),
       m_target(named(new QComboBox, "target", tr("Target to run on"))) {
     setWindowIcon(QIcon(QStringLiteral(":/icons/stridescope.svg")));
     setCentralWidget(m_workbench);
@@ -193,6 +193,7 @@ void MainWindow::addToolBar() {
     m_target->addItem(tr("The script's devices"), QStringLiteral("auto"));
     m_target->addItem(tr("CPU"), QStringLiteral("cpu"));
     m_target->addItem(tr("CPU · dense inputs"), QStringLiteral("cpu,dense"));
+    m_target->addItem(tr("Simulated GPU"), QStringLiteral("sim"));
     for (const char* guard : {"empty-gemm", "overlapping-gemm", "empty-scalar"})
         m_target->addItem(tr("CPU · without the %1 guard").arg(QLatin1String(guard)),
                           QStringLiteral("cpu,without=") + QLatin1String(guard));
@@ -220,7 +221,9 @@ void MainWindow::showResult(const ResultPointer& result, bool replacesPicture) {
     m_stop->setEnabled(false);
     const Run& run = result->run;
     const bool hasEnded = run.status != Status::Crash && run.status != Status::Timeout;
-    statusBar()->showMessage(hasEnded ? tr("Ran in %1 ms on the CPU").arg(run.seconds * 1000, 0, 'f', 1)
+    statusBar()->showMessage(hasEnded ? tr("Ran in %1 ms on %2")
+                                            .arg(run.seconds * 1000, 0, 'f', 1)
+                                            .arg(gpuRemark(run).empty() ? tr("the CPU") : toQt(gpuRemark(run)))
                                       : tr("The worker is gone; the next run starts a new one"));
     if (std::exchange(m_exportsWhenRun, false))
         exportReproducer();

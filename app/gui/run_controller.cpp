@@ -4,8 +4,7 @@
 
 namespace stridescope {
 
-RunController::RunController(const std::string& workerProgram)
-    : m_session(workerProgram), m_thread([this](const std::stop_token& closing) { work(closing); }) {}
+RunController::RunController() : m_thread([this](const std::stop_token& closing) { work(closing); }) {}
 
 void RunController::run(const Target& target, const Request& request, const std::string& shownName) {
     {

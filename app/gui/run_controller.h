@@ -17,7 +17,7 @@ class RunController final : public QObject, public TileSource {
     Q_OBJECT
 
 public:
-    explicit RunController(const std::string& workerProgram);
+    RunController();
 
     /// Stops and replaces any earlier request. `shownName` is the tensor now pictured, or empty.
     void run(const Target& target, const Request& request, const std::string& shownName);

@@ -9,14 +9,8 @@
 namespace stridescope {
 namespace {
 
-std::string argumentText(const BackendCall::Argument& argument) {
-    if (const auto* number = std::get_if<Scalar>(&argument))
-        return number->text();
-    return std::holds_alternative<Dims>(argument) ? tupleText(std::get<Dims>(argument))
-                                                  : std::get<std::string>(argument);
-}
-
-std::vector<std::string> layoutsOf(const std::vector<TensorInfo>& tensors, bool withNames) {
+template <class Info>
+std::vector<std::string> layoutsOf(const std::vector<Info>& tensors, bool withNames) {
     std::vector<std::string> parts;
     parts.reserve(tensors.size());
     for (const TensorInfo& tensor : tensors)
@@ -31,7 +25,11 @@ bool isOuterStep(const Run& run, const Step& step) {
 }
 
 std::string stepTitle(const Step& step) {
-    return step.node.empty() || step.node == "AccumulateGrad" ? step.op : step.op + " backward";
+    return step.node.empty() || step.node == "AccumulateGrad" ? step.op : forwardOpOf(step) + " backward";
+}
+
+std::string forwardOpOf(const Step& step) {
+    return step.op.substr(step.op.starts_with('_') ? 1 : 0);
 }
 
 std::string operandsText(const Step& step) {
@@ -45,12 +43,22 @@ std::string resultsText(const Step& step) {
     return join(layoutsOf(step.outputs, false), ", ");
 }
 
+std::string argumentText(const BackendCall::Argument& argument) {
+    if (const auto* number = std::get_if<Scalar>(&argument))
+        return number->text();
+    return std::holds_alternative<Dims>(argument) ? tupleText(std::get<Dims>(argument))
+                                                  : std::get<std::string>(argument);
+}
+
 std::string callText(const BackendCall& call) {
     std::string text = call.kind;
     for (const auto& [name, argument] : call.arguments) {
-        const std::string value = argumentText(argument);
-        const bool isOrdinary =
-            ((name == "batch" || name == "alpha") && value == "1") || (name == "beta" && value == "0");
+        const Dims* extent = name == "grid" || name == "block" ? std::get_if<Dims>(&argument) : nullptr;
+        const bool isLine = extent && extent->size() == 3 && (*extent)[1] == 1 && (*extent)[2] == 1;
+        const std::string value = isLine ? std::to_string(extent->front()) : argumentText(argument);
+        const bool isOrdinary = ((name == "batch" || name == "alpha") && value == "1") ||
+                                (name == "beta" && value == "0") || (name == "vector" && value == "1") ||
+                                (name == "index_bits" && value == "32");
         if (name.starts_with("trans") || name == "kernel")
             text += " " + value;
         else if (name == "skipped")
@@ -76,6 +84,10 @@ std::string tensorSummary(const TensorInfo& tensor) {
     return fmt::format("{}  sizes {}  strides {}  offset {}{}", dtypeName(tensor.dtype), tupleText(tensor.layout.sizes),
                        tupleText(tensor.layout.strides), tensor.layout.offset,
                        tensor.device == "cpu" ? "" : "  on " + tensor.device);
+}
+
+std::string gpuRemark(const Run& run) {
+    return run.devices.empty() || run.devices == std::vector<std::string>{"the CPU"} ? "" : join(run.devices, " and ");
 }
 
 } // namespace stridescope

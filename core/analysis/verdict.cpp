@@ -34,7 +34,8 @@ Verdict verdictOnFailure(const Run& run) {
         run.status == Status::Unsupported ? "The engine lacks this" : "The script stops here with " + failure.type)};
     for (const Step* step : stepsDownTo(run, failure.step)) {
         if (!step->node.empty())
-            details[0] = fmt::format("{} in the backward of {} on line {}.", failure.type, step->op, step->span.line);
+            details[0] =
+                fmt::format("{} in the backward of {} on line {}.", failure.type, forwardOpOf(*step), step->span.line);
     }
     if (!failure.hint.empty())
         details.push_back("Hint: " + sentence(failure.hint));

@@ -140,7 +140,8 @@ private:
             for (size_t i = 0; i < inputGrads.size(); ++i)
                 send(node.edges[i], inputGrads[i]);
             std::erase_if(inputGrads, [](const Tensor& grad) { return !grad; });
-            return inputGrads;
+            const Tensor accumulated = node.leaf() ? autogradOf(node.leaf()).grad : Tensor();
+            return accumulated ? Tensors{accumulated} : inputGrads;
         });
         if (!m_pass.retainsGraph)
             node.release();

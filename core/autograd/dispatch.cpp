@@ -46,9 +46,10 @@ Place resultPlace(const Op& op, const Args& args) {
 
 Tensors computeFresh(const Op& op, const Args& args, const Metas& metas) {
     const Place place = resultPlace(op, args);
+    const auto allocate = op.def.kernel ? Tensor::allocateForOverwrite : Tensor::allocate;
     Tensors results;
     for (const TensorMeta& meta : metas)
-        results.push_back(Tensor::allocate(context().dtypeFor(meta.dtype), meta.layout, place));
+        results.push_back(allocate(context().dtypeFor(meta.dtype), meta.layout, place));
     if (op.def.kernel)
         op.def.kernel(args, results);
     return results;

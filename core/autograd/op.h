@@ -63,7 +63,7 @@ struct OpDef {
     unsigned traits = 0;
     /// Checks the arguments, and gives the dtypes and layouts of the results.
     std::function<Metas(const Args&)> meta;
-    /// Fills results that are already allocated.
+    /// Writes every element of results that are already allocated.
     std::function<void(const Args&, const Tensors& results)> kernel;
     std::function<Layout(const Args&)> view;
     std::function<Results(const Args&)> composite;

@@ -1,6 +1,7 @@
 #include "core/base/dtype.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace stridescope {
 namespace {
@@ -43,6 +44,19 @@ DTypeCategory categoryOf(DType dtype) {
     if (dtype == DType::Bool)
         return DTypeCategory::Bool;
     return isFloating(dtype) ? DTypeCategory::Floating : DTypeCategory::Integer;
+}
+
+double spacingAt(double value, DType dtype) {
+    struct Format {
+        int fractionBits;
+        int leastExponent;
+    };
+    const Format format = dtype == DType::Float16    ? Format{10, -14}
+                          : dtype == DType::BFloat16 ? Format{7, -126}
+                          : dtype == DType::Float32  ? Format{23, -126}
+                                                     : Format{52, -1022};
+    const int exponent = value == 0 || !std::isfinite(value) ? format.leastExponent : std::ilogb(value);
+    return std::ldexp(1.0, std::max(exponent, format.leastExponent) - format.fractionBits);
 }
 
 DType promoteTypes(DType a, DType b) {

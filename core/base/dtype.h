@@ -27,6 +27,9 @@ inline bool isReducedFloat(DType dtype) {
     return dtype == DType::Float16 || dtype == DType::BFloat16;
 }
 
+/// The distance between neighbouring values of a floating-point dtype around `value`: one unit in the last place.
+double spacingAt(double value, DType dtype);
+
 /// The type that two tensors of equal standing are brought to.
 DType promoteTypes(DType a, DType b);
 

@@ -2,6 +2,7 @@
 
 #include "core/base/dtype.h"
 #include "core/base/half.h"
+#include "core/base/host_device.h"
 
 #include <limits>
 #include <type_traits>
@@ -30,7 +31,7 @@ decltype(auto) visitElementType(DType dtype, Visitor&& visit) {
 
 /// A cast with x86's result where C++ leaves it undefined: a float that no integer can hold becomes the lowest one.
 template <class To, class From>
-To convertElement(From value) {
+SS_HD To convertElement(From value) {
     if constexpr (std::is_same_v<To, From>) {
         return value;
     } else if constexpr (isHalfType<From>) {

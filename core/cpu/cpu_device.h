@@ -11,16 +11,20 @@ public:
     /// Loads OpenBLAS now and not at the first product, for a worker that has time to spare.
     static void warmUp();
 
-    std::byte* allocate(int64_t bytes) override;
+    std::string description() const override { return "the CPU"; }
+    bool isHost() const override { return true; }
+
+    std::byte* allocate(int64_t bytes, Contents contents) override;
     void release(std::byte* address) override;
     void upload(std::byte* address, const std::byte* host, int64_t bytes) override;
     void download(std::byte* host, const std::byte* address, int64_t bytes) override;
+    void copy(std::byte* to, const std::byte* from, int64_t bytes) override;
 
-    void run(const MapPlan& plan) override;
-    void run(const ReducePlan& plan) override;
-    void run(const RowPlan& plan) override;
-    void run(const IndexPlan& plan) override;
-    void run(const GemmPlan& plan) override;
+    void run(const MapPlan& plan, CallObserver* observer) override;
+    void run(const ReducePlan& plan, CallObserver* observer) override;
+    void run(const RowPlan& plan, CallObserver* observer) override;
+    void run(const IndexPlan& plan, CallObserver* observer) override;
+    void run(const GemmPlan& plan, CallObserver* observer) override;
 
 private:
     Guards m_guards;

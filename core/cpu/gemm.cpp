@@ -78,7 +78,7 @@ void CpuDevice::warmUp() {
     }
 }
 
-void CpuDevice::run(const GemmPlan& plan) {
+void CpuDevice::run(const GemmPlan& plan, CallObserver* /*observer*/) {
     GemmPlan one = plan;
     for (int64_t i = 0; i < plan.batch; ++i) {
         if (plan.dtype == DType::Float32)

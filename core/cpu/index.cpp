@@ -32,7 +32,9 @@ void moveRange(const IndexPlan& plan, int64_t begin, int64_t end) {
 
 } // namespace
 
-void CpuDevice::run(const IndexPlan& plan) {
+void CpuDevice::run(const IndexPlan& plan, CallObserver* observer) {
+    if (observer)
+        observer->calls(describe(plan));
     const auto runRange = [&](int64_t begin, int64_t end) {
         visitElementType(plan.table.dtype, [&]<class T>(T) { moveRange<T>(plan, begin, end); });
     };

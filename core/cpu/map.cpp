@@ -1,4 +1,3 @@
-#include "core/base/error.h"
 #include "core/cpu/cpu_device.h"
 #include "core/cpu/map_rows.h"
 #include "core/cpu/rows.h"
@@ -7,13 +6,6 @@ namespace stridescope {
 namespace {
 
 using namespace cpu;
-
-/// Narrow types are widened row by row, so each functor has three instances and not ten.
-DType computeType(DType dtype) {
-    if (!isFloating(dtype))
-        return DType::Int64;
-    return dtype == DType::Float64 ? DType::Float64 : DType::Float32;
-}
 
 bool isUniform(const Dims& strides) {
     return std::all_of(strides.begin(), strides.end(), [](int64_t stride) { return stride == 0; });
@@ -83,22 +75,26 @@ private:
 
 } // namespace
 
-void CpuDevice::run(const MapPlan& plan) {
-    if (isReducedFloat(plan.dtype) && scalesBySecondInput(plan.functor) && !plan.operands[2].constant &&
-        isUniform(plan.loop.strides[2])) {
-        // One value serves the whole loop, so it is widened once. An empty tensor can look uniform too, with no value.
-        const bool hasValue = !m_guards.has(Guard::EmptyScalar) || plan.loop.count() > 0;
-        if (hasValue) {
-            MapPlan scaled = plan;
-            scaled.operands[2].constant = Scalar::load(plan.operands[2].dtype, plan.operands[2].address);
-            run(scaled);
-            return;
-        }
+void CpuDevice::run(const MapPlan& plan, CallObserver* observer) {
+    // One value serves the whole loop, so it is widened once. An empty tensor can look uniform too, with no value.
+    const bool readsOneValue = isReducedFloat(plan.dtype) && scalesBySecondInput(plan.functor) &&
+                               !plan.operands[2].constant && isUniform(plan.loop.strides[2]) &&
+                               (plan.loop.count() > 0 || !m_guards.has(Guard::EmptyScalar));
+    if (observer) {
+        BackendCall call = describe(plan);
+        if (readsOneValue)
+            call.arguments.emplace_back("scalar_at", std::string(plan.operands[2].address ? "first_element" : "null"));
+        observer->calls(call);
     }
+    if (readsOneValue) {
+        MapPlan scaled = plan;
+        scaled.operands[2].constant = Scalar::load(plan.operands[2].dtype, plan.operands[2].address);
+        run(scaled, nullptr);
+        return;
+    }
+    requireDefined(plan.functor, plan.dtype);
     const DType compute = computeType(plan.dtype);
     const MapRow row = mapRow(plan.functor, compute);
-    if (!row.run)
-        throw DTypeError("it is not defined for {}", dtypeName(plan.dtype));
     const auto runRange = [&](int64_t begin, int64_t end) {
         if (plan.functor == Functor::Copy) {
             copyRange(plan, begin, end);

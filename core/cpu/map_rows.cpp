@@ -1,25 +1,9 @@
 #include "core/cpu/map_rows.h"
 
-#include "core/plan/functor_math.h"
+#include "core/plan/functors.h"
 
 #include <tuple>
 #include <utility>
-
-namespace stridescope::functors {
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define SS_FUNCTOR(Name, Types, Parameters, Result)                                                                    \
-    struct Name {                                                                                                      \
-        template <Types T>                                                                                             \
-        static auto apply Parameters {                                                                                 \
-            return Result;                                                                                             \
-        }                                                                                                              \
-    };
-// NOLINTEND(bugprone-macro-parentheses)
-#include "core/plan/functor_list.h"
-#undef SS_FUNCTOR
-
-} // namespace stridescope::functors
 
 namespace stridescope::cpu {
 namespace {

@@ -15,7 +15,7 @@ constexpr size_t alignment = 64;
 
 } // namespace
 
-std::byte* CpuDevice::allocate(int64_t bytes) {
+std::byte* CpuDevice::allocate(int64_t bytes, Contents /*contents*/) {
     if (bytes == 0)
         return nullptr;
     // calloc leaves large blocks unmapped until touched. Its own pointer is kept just before the aligned one.
@@ -41,6 +41,10 @@ void CpuDevice::upload(std::byte* address, const std::byte* host, int64_t bytes)
 
 void CpuDevice::download(std::byte* host, const std::byte* address, int64_t bytes) {
     std::copy_n(address, bytes, host);
+}
+
+void CpuDevice::copy(std::byte* to, const std::byte* from, int64_t bytes) {
+    std::copy_n(from, bytes, to);
 }
 
 } // namespace stridescope

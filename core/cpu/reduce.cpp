@@ -61,7 +61,9 @@ void reduceAs(const ReducePlan& plan, DType accumulate) {
 
 } // namespace
 
-void CpuDevice::run(const ReducePlan& plan) {
+void CpuDevice::run(const ReducePlan& plan, CallObserver* observer) {
+    if (observer)
+        observer->calls(describe(plan));
     if (isFloating(plan.input.dtype))
         reduceAs<double>(plan, DType::Float64);
     else

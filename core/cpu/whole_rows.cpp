@@ -85,7 +85,9 @@ void runRowsAs(const RowPlan& plan, DType compute) {
 
 } // namespace
 
-void CpuDevice::run(const RowPlan& plan) {
+void CpuDevice::run(const RowPlan& plan, CallObserver* observer) {
+    if (observer)
+        observer->calls(describe(plan));
     if (plan.length == 0 || plan.rows.count() == 0)
         return;
     if (isFloating(plan.operands[0].dtype))

@@ -1,5 +1,7 @@
 #include "core/export/json_documents.h"
 
+#include "core/analysis/comparison_text.h"
+
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -83,10 +85,15 @@ Json stepNumber(int step) {
 }
 
 Json stepJson(const Step& step) {
-    Json json{{"line", step.span.line},         {"op", step.op},
-              {"phase", phaseName(step.phase)}, {"parent", stepNumber(step.parent)},
-              {"inputs", listOf(step.inputs)},  {"outputs", listOf(step.outputs)},
+    Json json{{"line", step.span.line},
+              {"op", step.op},
+              {"phase", phaseName(step.phase)},
+              {"parent", stepNumber(step.parent)},
+              {"inputs", listOf(step.inputs)},
+              {"outputs", listOf(std::vector<TensorInfo>(step.outputs.begin(), step.outputs.end()))},
               {"calls", listOf(step.calls)}};
+    if (!step.fallback.empty())
+        json["fallback"] = step.fallback;
     if (!step.node.empty()) {
         json["node"] = step.node;
         json["forward_step"] = stepNumber(step.forwardStep);
@@ -110,9 +117,37 @@ Json outcomeOf(const Run& run) {
     return {{"status", statusName(run.status)}, {"error", error}};
 }
 
-} // namespace
+Json differenceJson(const Difference& difference, const Comparison& comparison, const Side& left, const Side& right) {
+    Json json = toJson(
+        Finding{std::string(kindName(difference.kind)), difference.severity, difference.message, difference.line});
+    json["name"] = difference.name.empty() ? Json() : Json(difference.name);
+    json["targets"] = {left.name, right.name};
+    const TraceRow row = difference.row < 0 ? TraceRow() : comparison.rows[difference.row];
+    json["steps"] = {stepNumber(row.left), stepNumber(row.right)};
+    if (const std::optional<ValueDifference>& values = difference.values) {
+        const auto number = [](std::optional<double> value) { return value ? toJson(Scalar(*value)) : Json(); };
+        Json wrong = Json::array();
+        for (const auto& [blame, side] : {std::pair{Blame::Left, &left}, {Blame::Right, &right}}) {
+            if (values->blame == blame || values->blame == Blame::Both)
+                wrong.push_back(side->name);
+        }
+        json.update({{"verdict", values->blame == Blame::Rounding ? "rounding" : "not rounding"},
+                     {"wrong", wrong},
+                     {"count", values->count},
+                     {"beyond_rounding", values->beyondRounding},
+                     {"worst",
+                      {{"index", values->worst},
+                       {"left", toJson(values->left)},
+                       {"right", toJson(values->right)},
+                       {"float64", number(values->reference)},
+                       {"absolute", number(values->absolute)},
+                       {"relative", number(values->relative)},
+                       {"ulps", number(values->ulps)}}}});
+    }
+    return json;
+}
 
-std::string runDocument(const Run& run) {
+Json runJson(const Run& run) {
     Json json = outcomeOf(run);
     // Appending skips the search for an equal key, which would make a long list of names quadratic.
     Json::object_t tensors;
@@ -127,11 +162,75 @@ std::string runDocument(const Run& run) {
     for (const NamedScalar& scalar : run.scalars)
         json["scalars"][scalar.name] = toJson(scalar.value);
     json["output"] = run.output;
+    json["devices"] = run.devices;
     Json& trace = json["trace"] = Json::array();
     for (const Step& step : run.steps)
         trace.push_back(stepJson(step));
     json["findings"] = listOf(run.findings);
+    return json;
+}
+
+} // namespace
+
+std::string runDocument(const Run& run) {
+    return finished(runJson(run));
+}
+
+std::string compareDocument(const std::vector<Side>& sides, const std::vector<Comparison>& comparisons) {
+    const auto rank = [](const Comparison& each) {
+        return each.decisive() ? 1 + 2 * static_cast<int>(each.decisive()->severity) + (each.decisive()->values ? 1 : 0)
+                               : 0;
+    };
+    const size_t gravest = std::max_element(comparisons.begin(), comparisons.end(),
+                                            [&](const auto& a, const auto& b) { return rank(a) < rank(b); }) -
+                           comparisons.begin();
+    const Difference* first = comparisons[gravest].decisive();
+    const bool isError = first && first->severity == Severity::Error;
+    Json json{{"result", isError                                         ? "differ"
+                         : first && first->severity == Severity::Warning ? "undecided"
+                         : first && first->values                        ? "rounding"
+                                                                         : "agree"},
+              {"message", verdictOn(comparisons[gravest], sides[0], sides[gravest + 1]).headline},
+              {"first_difference", isError || (first && first->values)
+                                       ? differenceJson(*first, comparisons[gravest], sides[0], sides[gravest + 1])
+                                       : Json()},
+              {"findings", Json::array()},
+              {"runs", Json::array()}};
+    for (size_t i = 0; i < comparisons.size(); ++i) {
+        for (const Difference& difference : comparisons[i].differences)
+            json["findings"].push_back(differenceJson(difference, comparisons[i], sides[0], sides[i + 1]));
+    }
+    for (const Side& side : sides)
+        json["runs"].emplace_back(Json{{"target", side.name}}).update(runJson(side.run));
     return finished(json);
+}
+
+std::string benchDocument(const Run& run) {
+    Json json = outcomeOf(run);
+    json["seconds"] = run.timing ? Json(run.timing->bestSeconds) : Json();
+    json["repeats"] = run.timing ? run.timing->repeats : 0;
+    json["devices"] = run.devices;
+    return finished(json);
+}
+
+std::string bandwidthDocument(const BandwidthReport& report) {
+    Json kernels = Json::array();
+    for (const Bandwidth& each : report.kernels)
+        kernels.push_back({{"name", each.name},
+                           {"seconds", each.seconds},
+                           {"bytes_per_second", each.bytesPerSecond},
+                           {"share_of_copy", each.shareOfCopy}});
+    return finished({{"devices", report.devices}, {"side", report.side}, {"kernels", kernels}});
+}
+
+std::string targetsDocument(const std::vector<TargetStatus>& targets) {
+    Json list = Json::array();
+    for (const TargetStatus& target : targets)
+        list.push_back({{"name", target.name},
+                        {"available", target.isAvailable},
+                        {"detail", target.detail},
+                        {"hint", target.hint}});
+    return finished({{"targets", list}});
 }
 
 std::string gradcheckDocument(const GradcheckReport& report) {
@@ -153,12 +252,13 @@ std::string gradcheckDocument(const GradcheckReport& report) {
     return finished(json);
 }
 
-std::string selftestDocument(int64_t ops, int64_t cases, double seconds,
+std::string selftestDocument(const std::vector<std::string>& devices, int64_t ops, int64_t cases, double seconds,
                              const std::vector<std::pair<std::string, std::string>>& failures) {
     Json list = Json::array();
     for (const auto& [name, message] : failures)
         list.push_back({{"case", name}, {"message", message}});
     return finished({{"status", failures.empty() ? "ok" : "error"},
+                     {"devices", devices},
                      {"ops", ops},
                      {"cases", cases},
                      {"seconds", seconds},

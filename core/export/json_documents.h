@@ -1,13 +1,21 @@
 #pragma once
 
+#include "core/analysis/bandwidth.h"
+#include "core/analysis/comparison.h"
 #include "core/analysis/gradcheck.h"
+#include "core/run/inventory.h"
 
 /// What the commands print with --json; docs/command-line.md describes it. Fields may be added, and never renamed.
 namespace stridescope {
 
 std::string runDocument(const Run& run);
+/// `comparisons[i]` sets the first side against `sides[i + 1]`.
+std::string compareDocument(const std::vector<Side>& sides, const std::vector<Comparison>& comparisons);
+std::string benchDocument(const Run& run);
+std::string bandwidthDocument(const BandwidthReport& report);
+std::string targetsDocument(const std::vector<TargetStatus>& targets);
 std::string gradcheckDocument(const GradcheckReport& report);
-std::string selftestDocument(int64_t ops, int64_t cases, double seconds,
+std::string selftestDocument(const std::vector<std::string>& devices, int64_t ops, int64_t cases, double seconds,
                              const std::vector<std::pair<std::string, std::string>>& failures);
 std::string textDocument(const std::string& field, const std::string& text);
 

@@ -58,7 +58,8 @@ std::string tensorSection(const Run& run) {
                        : "");
 }
 
-/// The ops that the script called and the backward nodes, each with the matrix products anywhere inside it.
+/// The ops that the script called and the backward nodes, each with the matrix products and launches anywhere inside
+/// it.
 std::string traceSection(const Run& run) {
     std::vector<std::string> lines;
     std::vector<int> depths; // of the nearest shown step, for each step
@@ -73,9 +74,11 @@ std::string traceSection(const Run& run) {
                                         : step.outputs.empty() ? ""
                                                                : " → " + resultsText(step)));
         for (const BackendCall& call : step.calls) {
-            if (call.kind == "gemm")
+            if (call.kind != "loop")
                 lines.push_back(fmt::format("{:>5}  {}    {}", "", indent, callText(call)));
         }
+        if (!step.fallback.empty())
+            lines.push_back(fmt::format("{:>5}  {}    on the CPU: {}", "", indent, step.fallback));
     }
     if (lines.size() > mostTraceLines) {
         const size_t hidden = lines.size() - mostTraceLines;
@@ -130,7 +133,9 @@ std::string runReport(const Run& run, std::string_view file, std::string_view sc
         if (!section.empty())
             text += fmt::format("{}\n{}\n", title, section);
     }
-    return text + (run.failure ? failureReport(run, file, script) : verdictOn(run).headline + "\n");
+    const std::string where = gpuRemark(run);
+    return text + (run.failure ? failureReport(run, file, script) : verdictOn(run).headline + "\n") +
+           (where.empty() ? "" : "It ran on " + where + ".\n");
 }
 
 } // namespace stridescope

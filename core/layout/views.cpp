@@ -207,4 +207,10 @@ std::vector<bool> dimMask(const Dims& dims, int rank) {
     return mask;
 }
 
+Layout withoutRepeats(Layout layout) {
+    for (int dim = 0; dim < layout.rank(); ++dim)
+        layout.sizes[dim] = layout.strides[dim] == 0 ? std::min<int64_t>(layout.sizes[dim], 1) : layout.sizes[dim];
+    return layout;
+}
+
 } // namespace stridescope::views

@@ -27,4 +27,7 @@ Layout unfolded(const Layout& layout, int64_t dim, int64_t window, int64_t step)
 /// One flag for each dimension, set for those in `dims`. Throws if one is named twice.
 std::vector<bool> dimMask(const Dims& dims, int rank);
 
+/// With each broadcast dimension, which only repeats values, cut to one element.
+Layout withoutRepeats(Layout layout);
+
 } // namespace stridescope::views

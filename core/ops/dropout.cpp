@@ -1,4 +1,4 @@
-#include "core/ops/vocabulary.h"
+#include "core/ops/pointwise.h"
 
 #include <cmath>
 
@@ -24,9 +24,14 @@ Tensor drop(const Args& args, const Tensor& input, Unit unit, Style style) {
     const double p = args["p"].real();
     if (!(p >= 0 && p <= 1))
         throw ValueError("the probability must be from 0 to 1, but it is {}", p);
-    if (p == 0 || !args.at(2).flag() || (input.numel() == 0 && context().guards.has(Guard::EmptyDropout)))
-        return input;
     const bool isInPlace = args.find("inplace") && args["inplace"].flag();
+    const bool isFused = unit == Unit::Element && style == Style::Zeroing && !isInPlace && p < 1;
+    if (p == 0 || !args.at(2).flag() || (input.numel() == 0 && (!isFused || context().guards.has(Guard::EmptyDropout))))
+        return input;
+    if (isFused) {
+        const Tensor kept = opInPlace("bernoulli", op("empty_like", input, DType::Bool), 1 - p);
+        return op("_fused_dropout", input, kept, Scalar(1 / (1 - p)).roundedTo(input.dtype()));
+    }
     const auto apply = [&](std::string_view name, const Tensor& tensor, const Arg& other) {
         return isInPlace ? opInPlace(name, tensor, other) : op(name, tensor, other);
     };
@@ -67,6 +72,14 @@ OpDef channelDropoutOp(std::string_view signature, int batchedRank, bool takesUn
 
 std::vector<OpDef> dropoutOps() {
     return {
+        {.signature = "_fused_dropout(Tensor input, Tensor kept, float scale)",
+         .traits = Elementwise,
+         .meta = floatsOnly,
+         .kernel = elementwise(Functor::Dropout),
+         .backward = {[](const Saved& s, const Tensor& grad) {
+             return op("_fused_dropout", grad, s.tensor("kept"), s["scale"]);
+         }},
+         .node = "MulBackward0"},
         dropoutOp("dropout(Tensor input, float p=0.5, bool training=True, bool inplace=False)", Functional,
                   Unit::Element, Style::Zeroing),
         dropoutOp("alpha_dropout(Tensor input, float p=0.5, bool training=False, bool inplace=False)", Functional,

@@ -30,6 +30,7 @@ Metas stridedMeta(const Args& args) {
 
 template <class ValueAt>
 void generate(const Tensor& result, const ValueAt& valueAt) {
+    noteHostWork(result, "its values are worked out on the CPU and uploaded");
     Values values(result.dtype(), result.numel());
     for (int64_t i = 0; i < result.numel(); ++i)
         values.set(i, valueAt(i));

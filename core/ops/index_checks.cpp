@@ -1,6 +1,7 @@
 #include "core/ops/index_checks.h"
 
 #include "core/autograd/dispatch.h"
+#include "core/layout/views.h"
 #include "core/tensor/context.h"
 #include "core/tensor/transfer.h"
 
@@ -15,9 +16,14 @@ void requireIndicesInRange(const Tensor& index, int64_t lowest, int64_t size, in
     if (index.numel() == 0)
         return;
     const Unobserved quiet;
-    for (const char* extreme : {"max", "min"}) {
-        const int64_t value = readItem(op(extreme, index)).toInt();
-        if (value < lowest || value >= size)
+    const Tensor distinct = index.alias(views::withoutRepeats(index.layout()));
+    // Each read makes the host wait for the device, so a short index is read once and whole.
+    constexpr int64_t longestReadWhole = 1 << 14;
+    const Values values = readValues(distinct.numel() <= longestReadWhole
+                                         ? distinct
+                                         : op("stack", Tensors{op("max", distinct), op("min", distinct)}));
+    for (int64_t i = 0; i < values.size(); ++i) {
+        if (const int64_t value = values[i].toInt(); value < lowest || value >= size)
             throw IndexError("index {} is out of range for dimension {}, which has size {}", value, dim, size)
                 .raisedAs(pythonClass);
     }

@@ -25,6 +25,7 @@ template <class Draw>
 void fillInMemoryOrder(const Tensor& result, const Draw& draw) {
     Values values(result.dtype(), result.numel());
     Generator& generator = *context().generator;
+    noteHostWork(result, "random numbers come from the CPU's one stream, so that devices can be compared");
     for (int64_t i = 0; i < result.numel(); ++i)
         values.set(i, draw(generator, i));
     writeValues(result.alias(inMemoryOrder(result.layout(), result.strides())), values);
@@ -38,7 +39,7 @@ void fillUniform(const Tensor& result, double from, double to) {
     requireFloating(result);
     if (from > to)
         throw RuntimeError("the range from {} to {} is empty", from, to);
-    const DType dtype = result.dtype();
+    const DType dtype = context().dtypeOfNextFill(result.dtype());
     const double low = Scalar(from).roundedTo(dtype).toDouble();
     const double high = Scalar(to).roundedTo(dtype).toDouble();
     fillInMemoryOrder(result, [=](Generator& generator, int64_t) {
@@ -51,6 +52,7 @@ void fillNormal(const Tensor& result, double mean, double deviation) {
     requireFloating(result);
     if (deviation < 0)
         throw RuntimeError("std cannot be negative, but it is {}", deviation);
+    const DType dtype = context().dtypeOfNextFill(result.dtype());
     const int64_t count = result.numel();
     if (count < normalBlock || !result.layout().isContiguous()) {
         fillInMemoryOrder(result, [=](Generator& generator, int64_t) { return generator.normal() * deviation + mean; });
@@ -59,9 +61,9 @@ void fillNormal(const Tensor& result, double mean, double deviation) {
     std::vector<double> values(count);
     const auto drawFrom = [&](int64_t first) {
         // For half types PyTorch draws whole blocks only.
-        const int64_t end = isReducedFloat(result.dtype()) ? count - (count - first) % normalBlock : count;
+        const int64_t end = isReducedFloat(dtype) ? count - (count - first) % normalBlock : count;
         std::generate(values.begin() + first, values.begin() + end,
-                      [&] { return unitDraw(*context().generator, result.dtype()); });
+                      [&] { return unitDraw(*context().generator, dtype); });
         for (int64_t block = first; block + normalBlock <= count; block += normalBlock) {
             for (int64_t i = block; i < block + normalBlock / 2; ++i) {
                 const double radius = std::sqrt(-2 * std::log(1 - values[i]));
@@ -105,9 +107,10 @@ void fillCoins(const Args& args, const Tensors& results) {
 void fillWeightedCoins(const Args& args, const Tensors& results) {
     requireFloating(args.input());
     const Values chances = readValues(args.input());
+    const DType dtype = context().dtypeOfNextFill(chances.dtype);
     fillInMemoryOrder(results[0], [&](Generator& generator, int64_t i) {
         requireProbability(chances[i].toDouble());
-        return unitDraw(generator, chances.dtype) < chances[i].toDouble();
+        return unitDraw(generator, dtype) < chances[i].toDouble();
     });
 }
 

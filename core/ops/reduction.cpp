@@ -32,8 +32,8 @@ Metas meanMeta(const Args& args) {
 
 void mean(const Args& args, const Tensors& results) {
     const ReducedDims reduced(args);
-    const Tensor total =
-        Tensor::allocate(promoteTypes(results[0].dtype(), DType::Float32), results[0].layout(), results[0].place());
+    const Tensor total = Tensor::allocateForOverwrite(promoteTypes(results[0].dtype(), DType::Float32),
+                                                      results[0].layout(), results[0].place());
     launchReduce(Reducer::Sum, total, {}, inputForTotal(args), reduced.mask());
     launchMap(Functor::Div, total.dtype(), results[0], {total, Tensor::number(reduced.count())});
 }

@@ -9,28 +9,18 @@ Metas rowMeta(const Args& args) {
     return TensorMeta{args.input().dtype(), Layout::contiguous(args.input().sizes())};
 }
 
-void runRows(RowKernel kernel, const Args& args, const Tensors& results) {
-    Tensors operands = args.tensors();
-    operands.insert(operands.begin(), results[0]);
-    launchRows(kernel, wrapDim(args["dim"].integer(), args.input().rank()), operands);
-}
-
-Kernel backwardKernel(RowKernel kernel) {
+Kernel overRows(RowKernel kernel) {
     return [kernel](const Args& args, const Tensors& results) {
-        if (results[0].numel() == 0 && context().guards.has(Guard::EmptySoftmax))
-            return;
-        runRows(kernel, args, results);
+        Tensors operands = args.tensors();
+        operands.insert(operands.begin(), results[0]);
+        launchRows(kernel, wrapDim(args["dim"].integer(), args.input().rank()), operands);
     };
 }
 
 OpDef forwardOp(std::string_view signature, RowKernel kernel, const char* backward) {
     return {.signature = signature,
             .meta = rowMeta,
-            .kernel =
-                [kernel](const Args& args, const Tensors& results) {
-                    if (results[0].numel() > 0)
-                        runRows(kernel, args, results);
-                },
+            .kernel = overRows(kernel),
             .backward = {
                 [backward](const Saved& s, const Tensor& grad) { return op(backward, grad, s.result(), s["dim"]); }}};
 }
@@ -66,7 +56,7 @@ std::vector<OpDef> softmaxOps() {
         // output · (input - Σ input · output)
         {.signature = "_softmax_backward_data(Tensor input, Tensor output, int dim)",
          .meta = rowMeta,
-         .kernel = backwardKernel(RowKernel::SoftmaxBackward),
+         .kernel = overRows(RowKernel::SoftmaxBackward),
          .backward = {[](const Saved& s, const Tensor& grad) {
                           return op("_softmax_backward_data", grad, s.tensor("output"), s["dim"]);
                       },
@@ -78,7 +68,7 @@ std::vector<OpDef> softmaxOps() {
         // input - exp(output) · Σ input
         {.signature = "_log_softmax_backward_data(Tensor input, Tensor output, int dim)",
          .meta = rowMeta,
-         .kernel = backwardKernel(RowKernel::LogSoftmaxBackward),
+         .kernel = overRows(RowKernel::LogSoftmaxBackward),
          .backward = {
              [](const Saved& s, const Tensor& grad) { return grad - rowSum(s, grad * op("exp", s.tensor("output"))); },
              [](const Saved& s, const Tensor& grad) {

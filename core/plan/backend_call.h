@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/finding.h"
 #include "core/base/scalar.h"
 #include "core/layout/layout.h"
 
@@ -9,7 +10,7 @@
 
 namespace stridescope {
 
-/// What a device was asked to do, as the trace records it: a kind ("loop", "gemm") and named arguments.
+/// What a device was asked to do, as the trace records it: a kind ("loop", "gemm", "launch") and named arguments.
 struct BackendCall {
     using Argument = std::variant<Scalar, std::string, Dims>;
 
@@ -17,6 +18,18 @@ struct BackendCall {
     std::vector<std::pair<std::string, Argument>> arguments;
 
     bool operator==(const BackendCall&) const = default;
+};
+
+/// All that a device tells of its work.
+class CallObserver {
+public:
+    virtual ~CallObserver() = default;
+
+    /// Before the device runs it.
+    virtual void calls(const BackendCall& call) = 0;
+    /// The CPU does this step's work in a GPU's place.
+    virtual void fallsBack(std::string_view reason) = 0;
+    virtual void reports(Finding finding) = 0;
 };
 
 } // namespace stridescope

@@ -72,4 +72,5 @@ SS_FUNCTOR(Clamp,       Number,  (T a, T low, T high), smaller(larger(a, low), h
 SS_FUNCTOR(Lerp,        Real,    (T a, T b, T w), std::abs(w) < T(0.5) ? a + w * (b - a) : b - (b - a) * (1 - w))
 SS_FUNCTOR(AddCMul,     Number,  (T a, T b, T c, T value), a + value * b * c)
 SS_FUNCTOR(AddCDiv,     Real,    (T a, T b, T c, T value), a + value * b / c)
+SS_FUNCTOR(Dropout,     Real,    (T a, T kept, T scale), a * (kept * scale))
 // clang-format on

@@ -1,14 +1,10 @@
 #pragma once
 
+#include "core/base/host_device.h"
+
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-
-#ifdef __CUDACC__
-#define SS_HD __host__ __device__
-#else
-#define SS_HD
-#endif
 
 /// The arithmetic that functor_list.h is written in. None of it traps: ops refuse an integer divisor of 0 beforehand.
 namespace stridescope::functors {

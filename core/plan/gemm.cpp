@@ -77,13 +77,19 @@ void validate(const GemmPlan& plan) {
                                       {"k", plan.k},
                                       {"lda", plan.a.ld},
                                       {"ldb", plan.b.ld},
-                                      {"ldc", plan.c.ld}}) {
+                                      {"ldc", plan.c.ld},
+                                      {"batch", plan.batch}}) {
         if (value < 0 || value > largestBlasInt)
             throw DeviceError("gemm argument {} is {}, but BLAS takes 0 to {}", name, value, largestBlasInt);
     }
     checkLeadingDimension("lda", plan.a.ld, plan.a.isTransposed ? "k" : "m", plan.a.isTransposed ? plan.k : plan.m);
     checkLeadingDimension("ldb", plan.b.ld, plan.b.isTransposed ? "n" : "k", plan.b.isTransposed ? plan.n : plan.k);
     checkLeadingDimension("ldc", plan.c.ld, "m", plan.m);
+    // cuBLAS reports no error for this, and gives anything at all.
+    if (const int64_t cells = plan.n == 0 ? 0 : (plan.n - 1) * plan.c.ld + plan.m;
+        plan.batch > 1 && plan.m > 0 && plan.c.batchStride < cells)
+        throw DeviceError("gemm's batch stride of C is {}, so its matrices of {} cells overlap", plan.c.batchStride,
+                          cells);
 }
 
 BackendCall describe(const GemmPlan& plan) {

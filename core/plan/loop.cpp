@@ -9,6 +9,13 @@ int64_t LoopNest::count() const {
     return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
 }
 
+Reach reachOf(const Dims& sizes, const Dims& strides) {
+    Reach reach;
+    for (size_t dim = 0; dim < sizes.size(); ++dim)
+        (strides[dim] < 0 ? reach.lowest : reach.highest) += std::max<int64_t>(sizes[dim] - 1, 0) * strides[dim];
+    return reach;
+}
+
 LoopNest planLoop(const Dims& sizes, const std::vector<Dims>& strides) {
     std::vector<size_t> order;
     for (size_t dim = sizes.size(); dim-- > 0;) {

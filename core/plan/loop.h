@@ -12,6 +12,17 @@ struct LoopNest {
     int64_t count() const;
 };
 
+/// The lowest and the highest offset from an operand's first element.
+struct Reach {
+    int64_t lowest = 0;
+    int64_t highest = 0;
+
+    int64_t cells() const { return highest - lowest + 1; }
+};
+
+/// A size of 0 counts as 1.
+Reach reachOf(const Dims& sizes, const Dims& strides);
+
 /// Orders the dimensions by the first operand's strides and merges those that every operand steps through evenly.
 LoopNest planLoop(const Dims& sizes, const std::vector<Dims>& strides);
 

@@ -1,18 +1,17 @@
 #pragma once
 
 #include "core/plan/backend_call.h"
+#include "core/plan/functor.h"
 #include "core/plan/loop.h"
 
 #include <optional>
 
 namespace stridescope {
 
-enum class Functor : uint8_t {
-#define SS_FUNCTOR(Name, ...) Name,
-#include "core/plan/functor_list.h"
-#undef SS_FUNCTOR
-};
-
+/// Narrow types are widened as they are read, so each functor has three instances and not ten: int64, float32, float64.
+DType computeType(DType dtype);
+/// Throws unless the functor is defined for `dtype`.
+void requireDefined(Functor functor, DType dtype);
 /// Multiplying or dividing a half tensor by one number uses that number unrounded, as PyTorch does.
 bool scalesBySecondInput(Functor functor);
 
@@ -54,6 +53,9 @@ struct RowPlan {
     LoopNest rows;
     int64_t length = 0;
     Dims steps; ///< Each operand's stride along the row.
+
+    /// Over every element, with the row innermost.
+    LoopNest wholeLoop() const;
 };
 
 enum class IndexKernel { Gather, Scatter, ScatterAdd, ScatterMul };
@@ -67,7 +69,13 @@ struct IndexPlan {
     Operand table;
     LoopNest loop; ///< Over dense, index and table.
     int64_t indexStride = 1;
+    Reach tableReach;
 };
+
+std::string_view kernelName(Functor functor);
+std::string_view kernelName(Reducer reducer);
+std::string_view kernelName(RowKernel kernel);
+std::string_view kernelName(IndexKernel kernel);
 
 BackendCall describe(const MapPlan& plan);
 BackendCall describe(const ReducePlan& plan);

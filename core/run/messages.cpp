@@ -14,7 +14,8 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run", "tile_request", "warm_up", "statement", "step", "call", "step_end", "finding", "output", "finished", "tile"};
+    "run",      "tile_request", "warm_up", "device",  "statement", "step",     "call",
+    "fallback", "step_end",     "change",  "finding", "output",    "finished", "tile"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -33,6 +34,18 @@ void visitFields(T& v, const Visit& field) {
         fields(f("statement", v.statement), f("grad", v.grad));
     if constexpr (std::is_same_v<Type, Input>)
         fields(f("statement", v.statement), f("is_overridden", v.isOverridden));
+    if constexpr (std::is_same_v<Type, Change>)
+        fields(f("statement", v.statement), f("is_gradient", v.isGradient));
+    if constexpr (std::is_same_v<Type, HandedValues>)
+        fields(f("name", v.name), f("line", v.line), f("values", v.values));
+    if constexpr (std::is_same_v<Type, RoundingNoise>)
+        fields(f("dtype", v.dtype), f("seed", v.seed));
+    if constexpr (std::is_same_v<Type, Timing>)
+        fields(f("best_seconds", v.bestSeconds), f("repeats", v.repeats));
+    if constexpr (std::is_same_v<Type, FellBack>)
+        fields(f("step", v.step), f("reason", v.reason));
+    if constexpr (std::is_same_v<Type, Changed>)
+        fields(f("change", v.change));
     if constexpr (std::is_same_v<Type, SourceSpan>)
         fields(f("line", v.line), f("column", v.column), f("end_line", v.endLine), f("begin", v.begin),
                f("end", v.end));
@@ -58,12 +71,17 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, RunRequest>)
         fields(f("version", v.version), f("target", v.target), f("script", v.request.script), f("seed", v.request.seed),
                f("recording", v.request.recording), f("overrides", v.request.overrides),
-               f("float64", v.request.isFloat64));
+               f("float64", v.request.isFloat64), f("rounding_noise", v.request.roundingNoise),
+               f("fill_types", v.request.fillTypes), f("handed_values", v.request.handedValues),
+               f("most_changed_values", v.request.mostChangedValues),
+               f("times_last_statement", v.request.timesLastStatement));
     if constexpr (std::is_same_v<Type, TileRequest>)
         fields(f("storage", v.storage), f("dtype", v.dtype), f("matrix", v.matrix), f("rows", v.rows),
                f("columns", v.columns));
     if constexpr (std::is_same_v<Type, Tile>)
         fields(f("rows", v.rows), f("columns", v.columns), f("values", v.values));
+    if constexpr (std::is_same_v<Type, DeviceOpened>)
+        fields(f("description", v.description));
     if constexpr (std::is_same_v<Type, StatementBegan>)
         fields(f("span", v.span));
     if constexpr (std::is_same_v<Type, StepBegan>)
@@ -79,7 +97,8 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, Finished>)
         fields(f("status", v.run.status), f("failure", v.run.failure), f("tensors", v.run.tensors),
                f("inputs", v.run.inputs), f("scalars", v.run.scalars), f("random_lines", v.run.randomLines),
-               f("seconds", v.run.seconds));
+               f("fill_types", v.run.fillTypes), f("seconds", v.run.seconds), f("timing", v.run.timing),
+               f("is_worker_spent", v.isWorkerSpent));
 }
 
 template <class T, template <class...> class Template>
@@ -88,9 +107,10 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool isA<Template<Arguments...>, Template> = true;
 
 template <class Enum>
-constexpr int lastValueOf = std::is_same_v<Enum, Status>  ? 4
-                            : std::is_same_v<Enum, Phase> ? 1
-                                                          : 2;
+constexpr int lastValueOf = std::is_same_v<Enum, Status>      ? 4
+                            : std::is_same_v<Enum, Recording> ? 3
+                            : std::is_same_v<Enum, Phase>     ? 1
+                                                              : 2;
 
 /// Values go into the frame's binary part, and the JSON says where.
 template <class T>
@@ -119,7 +139,10 @@ Json write(const T& value, std::string& binary) {
         return list;
     } else {
         Json object = Json::object();
-        visitFields(value, [&](const char* name, const auto& member) { object[name] = write(member, binary); });
+        visitFields(value, [&](const char* name, const auto& member) {
+            if (Json field = write(member, binary); !field.is_null())
+                object[name] = std::move(field);
+        });
         return object;
     }
 }
@@ -181,7 +204,12 @@ void read(const Json& json, std::string_view binary, T& value) {
         for (const Json& item : json)
             read(item, binary, value.emplace_back());
     } else {
-        visitFields(value, [&](const char* name, auto& member) { read(json.at(name), binary, member); });
+        require(json.is_object(), "something else where an object belongs");
+        // A field that is left out keeps its default, so that adding one needs no new version.
+        visitFields(value, [&](const char* name, auto& member) {
+            if (const auto field = json.find(name); field != json.end())
+                read(*field, binary, member);
+        });
         checkConsistent(value);
     }
 }

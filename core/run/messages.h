@@ -3,6 +3,8 @@
 #include "core/run/request.h"
 #include "core/run/run.h"
 
+#include <functional>
+
 /// What a program and its worker say to each other. docs/architecture.md gives the framing.
 namespace stridescope::protocol {
 
@@ -45,6 +47,12 @@ struct WarmUp {
 };
 
 // A worker sends these as it goes, each before what it announces happens, so that a crash leaves a trace.
+struct DeviceOpened {
+    std::string description;
+
+    bool operator==(const DeviceOpened&) const = default;
+};
+
 struct StatementBegan {
     SourceSpan span;
 
@@ -64,12 +72,25 @@ struct Called {
     bool operator==(const Called&) const = default;
 };
 
+struct FellBack {
+    int step = 0;
+    std::string reason;
+
+    bool operator==(const FellBack&) const = default;
+};
+
 struct StepEnded {
     int step = 0;
     bool hasFinished = true; ///< False if it threw.
-    std::vector<TensorInfo> outputs;
+    std::vector<TensorSnapshot> outputs;
 
     bool operator==(const StepEnded&) const = default;
+};
+
+struct Changed {
+    Change change;
+
+    bool operator==(const Changed&) const = default;
 };
 
 struct Found {
@@ -84,15 +105,16 @@ struct Printed {
     bool operator==(const Printed&) const = default;
 };
 
-/// The rest of the Run: all but its steps, findings and output.
+/// The rest of the Run: all but its devices, steps, changes, findings and output.
 struct Finished {
     Run run;
+    bool isWorkerSpent = false; ///< It can run nothing more, as after a sticky CUDA error, and must be replaced.
 
     bool operator==(const Finished&) const = default;
 };
 
-using Message = std::variant<RunRequest, TileRequest, WarmUp, StatementBegan, StepBegan, Called, StepEnded, Found,
-                             Printed, Finished, Tile>;
+using Message = std::variant<RunRequest, TileRequest, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
+                             StepEnded, Changed, Found, Printed, Finished, Tile>;
 
 /// One whole frame.
 std::string encode(const Message& message);
@@ -108,3 +130,10 @@ struct ProtocolError : std::exception {
 };
 
 } // namespace stridescope::protocol
+
+namespace stridescope {
+
+/// Where a run's messages go. `isUrgent` means that the worker may not live to send another.
+using MessageSink = std::function<void(protocol::Message message, bool isUrgent)>;
+
+} // namespace stridescope

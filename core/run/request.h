@@ -1,11 +1,15 @@
 #pragma once
 
+#include "core/base/rounding_noise.h"
 #include "core/base/values.h"
 #include "core/layout/layout.h"
 
 #include <optional>
 
 namespace stridescope {
+
+/// Tensors and storages up to this size carry their values in the Run. Larger ones are read from the worker as tiles.
+inline constexpr int64_t maxInlineValues = 4096;
 
 /// Replaces an input as its top-level statement binds it. What is left out stays as the script made it.
 struct Override {
@@ -21,11 +25,22 @@ struct Override {
     bool operator==(const Override&) const = default;
 };
 
+/// Another run's numbers for an input, in row-major order. They are written where the input lies, once it has been
+/// recorded as this run made it, so its layout, aliases and history stay.
+struct HandedValues {
+    std::string name;
+    int line = 0;
+    Values values;
+
+    bool operator==(const HandedValues&) const = default;
+};
+
 /// Each level records what the one before it does, and more.
 enum class Recording {
     Outcome, ///< How it ended, printed output, and the named tensors with their values.
     Trace,   ///< The steps.
     Values,  ///< The inputs as they were bound, and the findings that take a look at values.
+    History, ///< What each top-level statement changed, and the values that the outer steps gave.
 };
 
 struct Request {
@@ -35,6 +50,11 @@ struct Request {
     std::vector<Override> overrides;
     /// Every floating-point tensor is made as float64, whatever the script asks for, to serve as a reference.
     bool isFloat64 = false;
+    std::optional<RoundingNoise> roundingNoise; ///< With `isFloat64`.
+    std::vector<DType> fillTypes;               ///< Another run's, to draw its random numbers in spite of `isFloat64`.
+    std::vector<HandedValues> handedValues;
+    int64_t mostChangedValues = maxInlineValues; ///< A larger tensor's `Change` holds no values.
+    bool timesLastStatement = false;
 
     bool operator==(const Request&) const = default;
 };

@@ -2,15 +2,12 @@
 
 #include "core/base/finding.h"
 #include "core/base/source_span.h"
-#include "core/base/values.h"
 #include "core/plan/backend_call.h"
+#include "core/run/request.h"
 
 #include <optional>
 
 namespace stridescope {
-
-/// Tensors and storages up to this size carry their values in the Run. Larger ones are read from the worker as tiles.
-inline constexpr int64_t maxInlineValues = 4096;
 
 /// A tensor without its values.
 struct TensorInfo {
@@ -50,6 +47,14 @@ struct Input : TensorSnapshot {
     bool operator==(const Input&) const = default;
 };
 
+/// A named tensor, or a gradient under the name "x.grad", just after the top-level statement that bound or changed it.
+struct Change : TensorSnapshot {
+    SourceSpan statement;
+    bool isGradient = false;
+
+    bool operator==(const Change&) const = default;
+};
+
 struct NamedScalar {
     std::string name;
     std::variant<Scalar, Dims> value;
@@ -61,6 +66,7 @@ enum class Phase { Forward, Backward };
 
 struct Step {
     std::string op;
+    SourceSpan statement; ///< The top-level statement that was running.
     int parent = -1;
     Phase phase = Phase::Forward;
     /// For a backward node and the steps inside it, that of the forward op.
@@ -69,14 +75,18 @@ struct Step {
     int forwardStep = -1; ///< The step that made that node.
     std::string options;  ///< The arguments that are not tensors or defaults: "dim=1".
     std::vector<TensorInfo> inputs;
-    std::vector<TensorInfo> outputs;
+    std::vector<TensorSnapshot> outputs; ///< With values only for an outer step of a run that records history.
     std::vector<BackendCall> calls;
+    std::string fallback; ///< Why the CPU did its work in a GPU's place, if it did.
     bool hasFinished = false;
 
     bool operator==(const Step&) const = default;
 };
 
 enum class Status { Ok, Error, Crash, Timeout, Unsupported };
+
+/// The `type` of the failure of a target that this machine does not have.
+inline constexpr std::string_view unavailableTarget = "Unavailable";
 
 struct Failure {
     std::string type; ///< Python's class, or the signal.
@@ -94,6 +104,13 @@ struct Failure {
     bool operator==(const Failure&) const = default;
 };
 
+struct Timing {
+    double bestSeconds = 0;
+    int64_t repeats = 0;
+
+    bool operator==(const Timing&) const = default;
+};
+
 /// All that came of one request. Nothing in it says which kind of target made it, and nothing changes it once made.
 struct Run {
     Status status = Status::Ok;
@@ -101,11 +118,15 @@ struct Run {
     std::vector<Step> steps; ///< In the order in which they began, so a parent comes before its children.
     std::vector<NamedTensor> tensors;
     std::vector<Input> inputs;
+    std::vector<Change> changes;
     std::vector<NamedScalar> scalars;
     std::vector<Finding> findings;
-    std::vector<int> randomLines; ///< Where the top-level statements start that drew from PyTorch's random stream.
+    std::vector<int> randomLines;     ///< Where the top-level statements start that drew from PyTorch's random stream.
+    std::vector<DType> fillTypes;     ///< The dtype of each fill with random floats, in order.
+    std::vector<std::string> devices; ///< What it was computed on, in words: "the simulated GPU".
     std::string output;
     double seconds = 0; ///< In the worker, from reading the script to its end.
+    std::optional<Timing> timing;
 
     const NamedTensor* tensor(std::string_view name) const;
     /// It ended well, and nothing of severity `Error` was found.

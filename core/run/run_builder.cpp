@@ -13,15 +13,22 @@ Step& RunBuilder::stepAt(int index) {
 void RunBuilder::take(Message message) {
     if (const auto* statement = std::get_if<StatementBegan>(&message)) {
         m_statement = statement->span;
+    } else if (auto* opened = std::get_if<DeviceOpened>(&message)) {
+        m_run.devices.push_back(std::move(opened->description));
     } else if (auto* began = std::get_if<StepBegan>(&message)) {
         for (const int earlier : {began->step.parent, began->step.forwardStep}) {
             if (earlier != -1)
                 stepAt(earlier);
         }
         m_openStep = static_cast<int>(m_run.steps.size());
+        began->step.statement = m_statement;
         m_run.steps.push_back(std::move(began->step));
     } else if (auto* called = std::get_if<Called>(&message)) {
         stepAt(called->step).calls.push_back(std::move(called->call));
+    } else if (auto* fellBack = std::get_if<FellBack>(&message)) {
+        stepAt(fellBack->step).fallback = std::move(fellBack->reason);
+    } else if (auto* changed = std::get_if<Changed>(&message)) {
+        m_run.changes.push_back(std::move(changed->change));
     } else if (auto* ended = std::get_if<StepEnded>(&message)) {
         Step& step = stepAt(ended->step);
         step.outputs = std::move(ended->outputs);
@@ -38,6 +45,8 @@ void RunBuilder::take(Message message) {
         if (rest.failure && rest.failure->step != -1)
             stepAt(rest.failure->step);
         rest.steps = std::move(m_run.steps);
+        rest.devices = std::move(m_run.devices);
+        rest.changes = std::move(m_run.changes);
         rest.findings = std::move(m_run.findings);
         rest.output = std::move(m_run.output);
         m_run = std::move(rest);

@@ -1,5 +1,7 @@
 #include "core/run/session.h"
 
+#include "core/run/programs.h"
+
 namespace stridescope {
 namespace {
 
@@ -8,21 +10,24 @@ constexpr std::chrono::minutes timeLimit{10};
 
 } // namespace
 
-Session::Session(std::string program) : m_program(std::move(program)) {
-    startSpare();
+Session::Session() {
+    startSpare({});
 }
 
-void Session::startSpare() {
-    m_spare = std::make_unique<WorkerProcess>(m_program);
+void Session::startSpare(const Target& target) {
+    m_spareProgram = workerProgramFor(target);
+    m_spare = std::make_unique<WorkerProcess>(m_spareProgram);
     m_spare->warmUp();
 }
 
 Run Session::answer(Answered& job, const std::stop_token& stop) {
-    job.worker = m_spare->isAlive() ? std::move(m_spare) : std::make_unique<WorkerProcess>(m_program);
+    const std::string program = workerProgramFor(job.target);
+    job.worker =
+        program == m_spareProgram && m_spare->isAlive() ? std::move(m_spare) : std::make_unique<WorkerProcess>(program);
     m_busyProcess = job.worker->processId();
     Run run = job.worker->run(job.target, job.request, timeLimit, stop);
     m_busyProcess = -1;
-    startSpare();
+    startSpare(job.target);
     return run;
 }
 

@@ -10,7 +10,7 @@ namespace stridescope {
 /// next. Its calls block, so a window makes them from another thread, one at a time.
 class Session {
 public:
-    explicit Session(std::string program);
+    Session();
 
     Run run(const Target& target, const Request& request, const std::stop_token& stop);
     /// Keeps the worker of the last run for `tile`, in place of the one kept before.
@@ -30,9 +30,9 @@ private:
     };
 
     Run answer(Answered& job, const std::stop_token& stop);
-    void startSpare();
+    void startSpare(const Target& target);
 
-    std::string m_program;
+    std::string m_spareProgram;
     std::unique_ptr<WorkerProcess> m_spare;
     Answered m_last;
     Answered m_kept;

@@ -6,13 +6,19 @@
 
 namespace stridescope {
 
-/// What answers a request, as the user names it: "cpu,dense,without=empty-gemm".
+/// What answers a request, as the user names it: "sim,dense,without=empty-gemm".
 struct Target {
+    /// `Auto` follows the script's devices; the others put every tensor on one.
+    enum Engine { Auto, Cpu, Cuda, Sim };
+
     /// Throws `UsageError` for what this version does not have.
     static Target parse(const std::string& text);
 
+    /// Whether the guard protects code that this engine runs, so that it can be switched off.
+    static bool hasGuard(Engine engine, Guard guard);
+
     std::string text = "auto";
-    bool honoursPlaces = true; ///< "auto" follows the script's devices; the others put everything on one.
+    Engine engine = Auto;
     bool makesInputsDense = false;
     Guards guards;
 };

@@ -1,5 +1,7 @@
 #include "core/run/worker_process.h"
 
+#include "core/run/programs.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
@@ -10,7 +12,6 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 
 namespace stridescope {
 namespace {
@@ -109,6 +110,8 @@ Run WorkerProcess::run(const Target& target, const Request& request, std::chrono
     const Deadline deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
     try {
         while (std::optional<Message> message = await(deadline, stop)) {
+            if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
+                reap();
             builder.take(std::move(*message));
             if (builder.isFinished())
                 return std::move(builder).finish();
@@ -145,14 +148,9 @@ std::optional<Tile> WorkerProcess::tile(const TileRequest& request, const std::s
 Runner workerRunner(const Target& target, std::chrono::duration<double> limit) {
     return [target, limit, worker = std::shared_ptr<WorkerProcess>()](const Request& request) mutable {
         if (!worker || !worker->isAlive())
-            worker = std::make_shared<WorkerProcess>(workerProgram());
+            worker = std::make_shared<WorkerProcess>(workerProgramFor(target));
         return worker->run(target, request, limit);
     };
-}
-
-std::string workerProgram() {
-    std::error_code ignored; // starting the worker reports a wrong path
-    return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("stridescope");
 }
 
 } // namespace stridescope

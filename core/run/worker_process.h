@@ -46,7 +46,4 @@ private:
 /// Answers one request after another, with a new worker whenever the last has died.
 Runner workerRunner(const Target& target, std::chrono::duration<double> limit);
 
-/// The `stridescope` program beside the one that is running.
-std::string workerProgram();
-
 } // namespace stridescope

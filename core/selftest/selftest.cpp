@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/layout/edge_layouts.h"
 #include "core/ops/table.h"
+#include "core/selftest/large_cases.h"
 #include "core/selftest/sample_script.h"
 
 #include <fnmatch.h>
@@ -15,6 +16,7 @@ namespace stridescope {
 namespace {
 
 constexpr int64_t cellsNudged = 4;
+constexpr int64_t mostLargeValues = 1 << 20;
 
 /// Empty if all is well.
 using Problem = std::string;
@@ -99,6 +101,20 @@ public:
         }
     }
 
+    void test(const LargeCase& large) {
+        Request request{.script = large.script, .recording = Recording::History, .mostChangedValues = mostLargeValues};
+        const Run got = m_target(request);
+        request.isFloat64 = true;
+        const Run wanted = m_reference(request);
+        Problem problem = got.failure ? failureOf(got) : wanted.failure ? "the reference: " + failureOf(wanted) : "";
+        if (problem.empty() && got.changes.size() != wanted.changes.size())
+            problem = "other tensors are bound than in the reference";
+        for (size_t i = 0; problem.empty() && i < got.changes.size(); ++i)
+            problem = difference(got.changes[i], wanted.changes[i], toleranceOf(large.dtype));
+        note(large.name, problem);
+        report.devices = got.devices;
+    }
+
     SelftestReport report;
 
 private:
@@ -111,6 +127,7 @@ private:
     void testSample(const Op& op, const SampleScript& script) {
         const Run plain = m_target({script.withBackward()});
         note(script.name(), failureOf(plain));
+        report.devices = report.devices.empty() ? plain.devices : report.devices;
         if (plain.failure)
             return;
         note(script.name() + " in its other forms", failureOf(m_target({script.otherForms(), 0, Recording::Outcome})));
@@ -156,6 +173,10 @@ SelftestReport selftest(const Runner& target, const Runner& reference, const std
     for (const Op& op : opTable().all()) {
         if (op.def.forms != 0 && fnmatch(only.c_str(), std::string(op.name()).c_str(), 0) == 0)
             tester.test(op);
+    }
+    for (const LargeCase& large : largeCases()) {
+        if (fnmatch(only.c_str(), large.family.c_str(), 0) == 0)
+            tester.test(large);
     }
     return tester.report;
 }

@@ -12,8 +12,8 @@ thread_local Context* current = nullptr;
 
 } // namespace
 
-Context::Context(Device& device, const OpTable& table)
-    : ops(table), m_device(device), m_defaultGenerator(std::make_unique<Generator>()),
+Context::Context(std::function<Device&(Place)> devices, const OpTable& table)
+    : deviceFor(std::move(devices)), ops(table), m_defaultGenerator(std::make_unique<Generator>()),
       m_previous(std::exchange(current, this)) {
     generator = m_defaultGenerator.get();
 }
@@ -22,14 +22,14 @@ Context::~Context() {
     current = m_previous;
 }
 
-Device& Context::deviceFor(Place place) {
-    if (place.kind != Place::Cpu && !hasStoodInForGpu && observer) {
-        hasStoodInForGpu = true;
-        report({"device", Severity::Note,
-                fmt::format("tensors on {} are computed on the CPU: {}", place.kindName(),
-                            honoursPlaces ? "this version has no GPU device" : "the target is cpu")});
-    }
-    return m_device;
+DType Context::dtypeOfNextFill(DType wanted) {
+    constexpr size_t mostRemembered = 100'000;
+    const size_t fill = m_fillCount++;
+    if (fill < fillTypes.size())
+        return fillTypes[fill];
+    if (fill < mostRemembered)
+        fillTypes.push_back(wanted);
+    return wanted;
 }
 
 void Context::report(Finding finding) const {

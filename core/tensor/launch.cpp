@@ -6,7 +6,10 @@
 #include "core/layout/views.h"
 #include "core/plan/device.h"
 #include "core/tensor/context.h"
+#include "core/tensor/noise.h"
 #include "core/tensor/observer.h"
+#include "core/tensor/shared_cells.h"
+#include "core/tensor/transfer.h"
 
 #include <algorithm>
 
@@ -20,15 +23,36 @@ Operand operandOf(const Tensor& tensor) {
 }
 
 template <class Plan>
-void record(const Plan& plan) {
-    if (Observer* observer = context().observer)
-        observer->calls(describe(plan));
+void submit(const Plan& plan, const Tensor& output) {
+    output.storage().countWrite();
+    output.storage().device().run(plan, context().observer);
 }
 
-template <class Plan>
-void submit(const Plan& plan, const Tensor& output) {
-    record(plan);
-    output.storage().device().run(plan);
+/// `input`, by way of the host if it is on another device than `output`.
+Tensor besides(const Tensor& output, const Tensor& input) {
+    if (input.isNumber() || &input.storage().device() == &output.storage().device())
+        return input;
+    const Tensor distinct = input.alias(views::withoutRepeats(input.layout()));
+    const Tensor moved = tensorFromValues(readValues(distinct), distinct.sizes(), output.place());
+    return moved.alias(views::expanded(moved.layout(), input.sizes()));
+}
+
+/// Whether a loop that writes `output` may read a cell of `input` that it has written for another index.
+bool readsWhatIsWritten(const Tensor& output, const Tensor& input) {
+    if (!input.sharesMemory(output) ||
+        (input.address() == output.address() && input.strides() == output.strides() &&
+         input.sizes() == output.sizes() && itemSize(input.dtype()) == itemSize(output.dtype())))
+        return false;
+    return findSharedCell(output, input).answer != Overlap::No;
+}
+
+void checkWithBlasRules(const GemmPlan& plan) {
+    try {
+        validate(plan);
+    } catch (const DeviceError& refusal) {
+        context().report({"blas", Severity::Error, refusal.message});
+        throw;
+    }
 }
 
 LoopNest elementwiseLoop(const Tensors& operands) {
@@ -61,15 +85,16 @@ Tensor blasOperand(const Tensor& operand, const GemmMatrix& matrix, std::string_
 
 void launchMap(Functor functor, DType dtype, const Tensor& output, const Tensors& inputs) {
     Tensors operands{output};
-    operands.insert(operands.end(), inputs.begin(), inputs.end());
+    for (const Tensor& input : inputs)
+        operands.push_back(besides(output, input));
     MapPlan plan{functor, dtype, {}, elementwiseLoop(operands)};
     for (const Tensor& operand : operands) {
         plan.operands.push_back(operandOf(operand));
-        plan.isOrdered |= operand.sharesMemory(output) &&
-                          (operand.address() != output.address() || operand.strides() != output.strides());
+        plan.isOrdered |= readsWhatIsWritten(output, operand);
     }
     plan.isOrdered |= findSelfOverlap(output.layout()).answer != Overlap::No;
     submit(plan, output);
+    roundAtRandom(output);
 }
 
 void copyInto(const Tensor& output, const Tensor& input) {
@@ -81,13 +106,15 @@ void fillWith(const Tensor& output, const Scalar& value) {
 }
 
 Tensor packedCopy(const Tensor& input, DType dtype) {
-    Tensor copy = Tensor::allocate(dtype, Layout::contiguous(input.sizes()), input.place());
+    Tensor copy = Tensor::allocateForOverwrite(dtype, Layout::contiguous(input.sizes()), input.place());
     copyInto(copy, input);
     return copy;
 }
 
-void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position, const Tensor& input,
+void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position, const Tensor& terms,
                   const std::vector<bool>& isReduced) {
+    const bool isExact = reducer == Reducer::Max || reducer == Reducer::Min;
+    const Tensor input = isExact ? terms : withJitter(terms);
     Layout kept;
     Layout reduced;
     for (int dim = 0; dim < input.rank(); ++dim) {
@@ -100,10 +127,15 @@ void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position,
                       planLoop(kept.sizes, {Layout::contiguous(kept.sizes).strides, kept.strides}),
                       planLoop(reduced.sizes, {reduced.strides})},
            output);
+    if (!isExact)
+        roundAtRandom(output);
 }
 
-void launchRows(RowKernel kernel, int dim, const Tensors& operands) {
-    const Tensor& output = operands[0];
+void launchRows(RowKernel kernel, int dim, Tensors operands) {
+    const Tensor output = operands[0];
+    const bool isExact = kernel == RowKernel::SortUp || kernel == RowKernel::SortDown;
+    for (size_t i = 1; !isExact && i < operands.size(); ++i)
+        operands[i] = withJitter(operands[i]);
     RowPlan plan{.kernel = kernel, .length = output.size(dim)};
     Dims rowStarts = output.sizes();
     if (output.rank() > 0)
@@ -116,19 +148,32 @@ void launchRows(RowKernel kernel, int dim, const Tensors& operands) {
     }
     plan.rows = planLoop(rowStarts, strides);
     submit(plan, output);
+    if (!isExact)
+        roundAtRandom(output);
 }
 
 void launchIndexed(IndexKernel kernel, const Tensor& dense, const Tensor& index, const Tensor& table,
                    const Dims& tableStrides, int64_t indexStride) {
+    const bool gathers = kernel == IndexKernel::Gather;
+    const bool isExact = gathers || kernel == IndexKernel::Scatter;
+    const Tensor moved = besides(table, isExact ? dense : withJitter(dense));
+    const Tensor picks = besides(table, index);
     // The loop follows index order, not memory order, so that the last of two equal indices wins as in PyTorch.
     LoopNest loop = planLoop(
-        index.sizes(), {Layout::contiguous(index.sizes()).strides, dense.strides(), index.strides(), tableStrides});
+        index.sizes(), {Layout::contiguous(index.sizes()).strides, moved.strides(), picks.strides(), tableStrides});
     loop.strides.erase(loop.strides.begin());
-    submit(IndexPlan{kernel, operandOf(dense), operandOf(index), operandOf(table), loop, indexStride}, table);
+    submit(IndexPlan{kernel, operandOf(moved), operandOf(picks), operandOf(table), loop, indexStride,
+                     reachOf(table.sizes(), table.strides())},
+           gathers ? moved : table);
+    if (gathers && !moved.isSame(dense))
+        copyInto(dense, moved);
+    if (!isExact)
+        roundAtRandom(table);
 }
 
-void launchGemm(const Tensor& output, const Tensor& left, const Tensor& right, const Scalar& alpha,
-                const Scalar& beta) {
+void launchGemm(const Tensor& output, Tensor left, Tensor right, const Scalar& alpha, const Scalar& beta) {
+    left = withJitter(left);
+    right = withJitter(right);
     GemmPlan plan = planGemm(output.dtype(), asBatch(left.layout()), asBatch(right.layout()), context().guards);
     plan.alpha = alpha;
     plan.beta = beta;
@@ -137,10 +182,12 @@ void launchGemm(const Tensor& output, const Tensor& left, const Tensor& right, c
     plan.a.address = a.address();
     plan.b.address = b.address();
     plan.c.address = output.address();
-    record(plan);
+    if (Observer* observer = context().observer)
+        observer->calls(describe(plan));
     if (!plan.isSkipped) {
-        validate(plan);
-        output.storage().device().run(plan);
+        checkWithBlasRules(plan);
+        submit(plan, output);
+        roundAtRandom(output);
     } else if (output.numel() > 0 && beta.toDouble() == 0) {
         fillWith(output, 0);
     } else if (output.numel() > 0 && beta.toDouble() != 1) {

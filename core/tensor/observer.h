@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/finding.h"
 #include "core/plan/backend_call.h"
 #include "core/tensor/tensor.h"
 
@@ -20,17 +19,12 @@ struct StepStart {
 };
 
 /// The one hook through which the engine is watched. Steps nest, and each that begins ends.
-class Observer {
+class Observer : public CallObserver {
 public:
-    virtual ~Observer() = default;
-
     /// Returns the step's number.
     virtual int stepBegins(const StepStart& step) = 0;
     /// `outputs` is null if the step threw.
     virtual void stepEnds(const StepStart& step, const Tensors* outputs) = 0;
-    /// Before the device runs it.
-    virtual void calls(const BackendCall& call) = 0;
-    virtual void reports(Finding finding) = 0;
 };
 
 } // namespace stridescope

@@ -6,9 +6,9 @@
 
 namespace stridescope {
 
-Storage::Storage(Place place, int64_t bytes)
-    : m_device(context().deviceFor(place)), m_place(place), m_address(m_device.allocate(bytes)), m_bytes(bytes),
-      m_id(context().nextStorageId++) {}
+Storage::Storage(Place place, int64_t bytes, Contents contents)
+    : m_device(context().deviceFor(place)), m_place(place), m_address(m_device.allocate(bytes, contents)),
+      m_bytes(bytes), m_id(context().nextStorageId++) {}
 
 Storage::Storage(std::shared_ptr<Storage> whole, int64_t offset, int64_t bytes)
     : m_device(whole->m_device), m_place(whole->m_place), m_address(bytes == 0 ? nullptr : whole->m_address + offset),
@@ -24,9 +24,8 @@ void Storage::grow(int64_t bytes) {
         return;
     if (m_isPinned)
         throw RuntimeError("a storage shared with NumPy cannot grow from {} to {} bytes", m_bytes, bytes);
-    std::byte* larger = m_device.allocate(bytes);
-    m_device.run(MapPlan{
-        Functor::Copy, DType::UInt8, {{larger, DType::UInt8}, {m_address, DType::UInt8}}, {{m_bytes}, {{1}, {1}}}});
+    std::byte* larger = m_device.allocate(bytes, Contents::Zeros);
+    m_device.copy(larger, m_address, m_bytes);
     m_device.release(m_address);
     m_address = larger;
     m_bytes = bytes;

@@ -9,12 +9,13 @@
 namespace stridescope {
 
 class Device;
+enum class Contents;
 
 /// A block of one device's memory, shared by all the tensors that view it.
 class Storage {
 public:
     /// Allocated on the device that the current context has for `place`.
-    Storage(Place place, int64_t bytes);
+    Storage(Place place, int64_t bytes, Contents contents);
     /// A stretch of another storage, as `from_numpy` makes. PyTorch does not know that the two share memory.
     Storage(std::shared_ptr<Storage> whole, int64_t offset, int64_t bytes);
     ~Storage();
@@ -28,6 +29,10 @@ public:
     /// Rises in order of allocation, and is the same each time a script is run.
     int64_t id() const { return m_id; }
 
+    /// Rises with every write to its memory, also those that autograd does not see.
+    int64_t writeCount() const { return m_whole ? m_whole->writeCount() : m_writeCount; }
+    void countWrite() { m_whole ? m_whole->countWrite() : void(++m_writeCount); }
+
     /// Makes it at least this long, keeping its contents.
     void grow(int64_t bytes);
     /// Memory shared with NumPy must stay where it is.
@@ -40,6 +45,7 @@ private:
     std::byte* m_address;
     int64_t m_bytes;
     int64_t m_id;
+    int64_t m_writeCount = 0;
     bool m_isPinned = false;
     std::shared_ptr<Storage> m_whole;
 };

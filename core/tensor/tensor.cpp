@@ -1,6 +1,7 @@
 #include "core/tensor/tensor.h"
 
 #include "core/base/text.h"
+#include "core/plan/device.h"
 #include "core/tensor/context.h"
 
 #include <algorithm>
@@ -25,12 +26,22 @@ void checkInsideStorage(const Tensor& source, const Layout& layout, DType dtype)
                     counted(cells, "cell")));
 }
 
+Tensor overNewStorage(DType dtype, const Layout& layout, Place place, Contents contents) {
+    checkedNumel(layout.sizes);
+    auto storage = std::make_shared<Storage>(place, checkedProduct(layout.cellsNeeded(), itemSize(dtype)), contents);
+    return Tensor(
+        std::make_shared<Tensor::Data>(Tensor::Data{std::move(storage), layout, dtype, std::make_shared<int64_t>(0)}));
+}
+
 } // namespace
 
 Tensor Tensor::allocate(DType dtype, const Layout& layout, Place place) {
-    checkedNumel(layout.sizes);
-    auto storage = std::make_shared<Storage>(place, checkedProduct(layout.cellsNeeded(), itemSize(dtype)));
-    return Tensor(std::make_shared<Data>(Data{std::move(storage), layout, dtype, std::make_shared<int64_t>(0)}));
+    return overNewStorage(dtype, layout, place, Contents::Zeros);
+}
+
+Tensor Tensor::allocateForOverwrite(DType dtype, const Layout& layout, Place place) {
+    const bool hasGaps = layout.offset != 0 || !layout.isDense();
+    return overNewStorage(dtype, layout, place, hasGaps ? Contents::Zeros : Contents::Unspecified);
 }
 
 Tensor Tensor::number(const Scalar& value) {
@@ -50,7 +61,7 @@ Tensor Tensor::untrackedAlias() const {
 }
 
 bool Tensor::sharesMemory(const Tensor& other) const {
-    if (isNumber() || other.isNumber())
+    if (isNumber() || other.isNumber() || &storage().device() != &other.storage().device())
         return false;
     const auto startsInside = [](const Storage& a, const Storage& b) {
         return reinterpret_cast<uintptr_t>(a.address()) - reinterpret_cast<uintptr_t>(b.address()) <

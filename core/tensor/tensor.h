@@ -28,8 +28,10 @@ public:
     Tensor() = default;
     explicit Tensor(std::shared_ptr<Data> data) : m_data(std::move(data)) {}
 
-    /// A tensor over a new storage that is just long enough.
+    /// Zeros, over a new storage that is just long enough.
     static Tensor allocate(DType dtype, const Layout& layout, Place place);
+    /// The same, for a caller that writes every element before any is read.
+    static Tensor allocateForOverwrite(DType dtype, const Layout& layout, Place place);
     /// A Python number as an operand: 0-d, with no storage, and weakest in type promotion.
     static Tensor number(const Scalar& value);
 

@@ -3,6 +3,7 @@
 #include "core/plan/device.h"
 #include "core/tensor/context.h"
 #include "core/tensor/launch.h"
+#include "core/tensor/observer.h"
 
 namespace stridescope {
 
@@ -30,7 +31,7 @@ Values readStorage(const Tensor& tensor) {
 }
 
 Tensor tensorFromValues(const Values& values, const Dims& sizes, Place place) {
-    Tensor tensor = Tensor::allocate(values.dtype, Layout::contiguous(sizes), place);
+    Tensor tensor = Tensor::allocateForOverwrite(values.dtype, Layout::contiguous(sizes), place);
     writeValues(tensor, values);
     return tensor;
 }
@@ -40,7 +41,27 @@ void writeValues(const Tensor& tensor, const Values& values) {
         copyInto(tensor, tensorFromValues(values, tensor.sizes(), tensor.place()));
         return;
     }
+    tensor.storage().countWrite();
     tensor.storage().device().upload(tensor.address(), values.bytes.data(), static_cast<int64_t>(values.bytes.size()));
+}
+
+void copyStorage(Storage& to, const Storage& from) {
+    if (to.bytes() != from.bytes())
+        throw RuntimeError("a storage of {} bytes cannot be copied into one of {}", from.bytes(), to.bytes());
+    to.countWrite();
+    // Storages over one NumPy array may overlap.
+    if (&to.device() == &from.device() && &to != &from && !to.isPinned()) {
+        to.device().copy(to.address(), from.address(), to.bytes());
+        return;
+    }
+    std::vector<std::byte> staged(to.bytes());
+    from.device().download(staged.data(), from.address(), from.bytes());
+    to.device().upload(to.address(), staged.data(), to.bytes());
+}
+
+void noteHostWork(const Tensor& tensor, std::string_view reason) {
+    if (context().observer && !tensor.storage().device().isHost())
+        context().observer->fallsBack(reason);
 }
 
 } // namespace stridescope

@@ -17,4 +17,10 @@ Values readStorage(const Tensor& tensor);
 Tensor tensorFromValues(const Values& values, const Dims& sizes, Place place);
 void writeValues(const Tensor& tensor, const Values& values);
 
+/// Byte for byte, between storages of one size on any devices.
+void copyStorage(Storage& to, const Storage& from);
+
+/// Says in the trace that the host does this op's work, if `tensor` is on a GPU.
+void noteHostWork(const Tensor& tensor, std::string_view reason);
+
 } // namespace stridescope

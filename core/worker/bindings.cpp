@@ -4,6 +4,7 @@
 #include "core/eval/python/classes.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
+#include "core/plan/device.h"
 #include "core/tensor/transfer.h"
 #include "core/worker/recorder.h"
 
@@ -55,14 +56,16 @@ std::vector<NamedScalar> scalarsIn(const Names& globals) {
     return scalars;
 }
 
-TensorSnapshot snapshotOf(const std::string& name, const Tensor& tensor) {
+TensorSnapshot snapshotOf(const std::string& name, const Tensor& tensor, int64_t mostValues) {
     TensorSnapshot snapshot{infoOf(tensor)};
     snapshot.name = name;
     // `isLeaf` could throw here, over a view whose history an in-place write has spoiled.
     snapshot.isLeaf = !autogradOf(tensor).history && (autogradOf(tensor).isTrainable || !requiresGrad(tensor));
-    if (tensor.numel() <= maxInlineValues)
+    if (tensor.storage().device().isLost())
+        return snapshot;
+    if (tensor.numel() <= mostValues)
         snapshot.values = readValues(tensor);
-    if (tensor.storageCells() <= maxInlineValues)
+    if (tensor.storageCells() <= std::min(mostValues, maxInlineValues))
         snapshot.cells = readStorage(tensor);
     return snapshot;
 }

@@ -16,6 +16,7 @@ std::vector<Binding> tensorsUnder(const std::string& name, const eval::Value& va
 /// The names bound to a number or to a tuple or list of ints.
 std::vector<NamedScalar> scalarsIn(const eval::Names& globals);
 
-TensorSnapshot snapshotOf(const std::string& name, const Tensor& tensor);
+/// Holds values only up to `mostValues` elements, and none from a device that is lost.
+TensorSnapshot snapshotOf(const std::string& name, const Tensor& tensor, int64_t mostValues = maxInlineValues);
 
 } // namespace stridescope

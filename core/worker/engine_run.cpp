@@ -5,33 +5,46 @@
 #include "core/ops/table.h"
 #include "core/run/run_builder.h"
 #include "core/tensor/generator.h"
+#include "core/tensor/noise.h"
+#include "core/tensor/transfer.h"
 #include "core/worker/overrides.h"
 #include "core/worker/tiles.h"
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 namespace stridescope {
+namespace {
 
-EngineRun::EngineRun(const Target& target, const Request& request, const MessageSink& sink)
-    : m_target(target), m_request(request), m_device(target.guards), m_context(m_device, opTable()),
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+} // namespace
+
+EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpeners& gpus, const MessageSink& sink)
+    : m_target(target), m_request(request), m_devices(target, gpus, sink),
+      m_context([this](Place place) -> Device& { return m_devices.deviceFor(place); }, opTable()),
       m_recorder(request.recording, sink), m_interpreter(m_recorder, request.seed) {
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     m_context.guards = target.guards;
-    m_context.honoursPlaces = target.honoursPlaces;
+    m_context.honoursPlaces = target.engine == Target::Auto;
+    m_context.offersGpu = target.engine != Target::Cpu;
     m_context.makesOnlyFloat64 = request.isFloat64;
+    m_context.roundingNoise = request.roundingNoise;
+    m_context.fillTypes = request.fillTypes;
     m_context.defaultFloat = m_context.dtypeFor(DType::Float32);
     m_context.observer = &m_recorder;
     m_context.generator->reseed(request.seed);
+    if (request.recording >= Recording::History)
+        m_history.emplace(sink, request.mostChangedValues);
+
     SourceSpan statement;
     try {
-        m_script = syntax::readScript(request.script);
-        for (const Finding& note : m_script.notes)
-            m_recorder.reports(note);
-        for (const syntax::Node* node : m_script.module.statements()) {
-            statement = node->span;
-            runStatement(*node);
-        }
+        runScript(statement);
     } catch (const Error& error) {
         fail(error, statement);
     } catch (const std::bad_alloc&) {
@@ -40,9 +53,60 @@ EngineRun::EngineRun(const Target& target, const Request& request, const Message
         fail(RuntimeError("out of memory").raisedAs("MemoryError"), statement);
     }
     m_context.observer = nullptr;
-    m_result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    describeGlobals();
-    sink(protocol::Finished{std::move(m_result)}, true);
+    m_context.roundingNoise.reset();
+    m_result.seconds = secondsSince(start);
+    try {
+        describeGlobals();
+    } catch (const Error& error) { // a GPU has run out of memory, or reports a fault late
+        if (!m_result.failure)
+            fail(error, statement);
+    }
+    m_result.fillTypes = m_context.fillTypes;
+
+    sink(protocol::Finished{std::move(m_result), m_devices.isAnyLost()}, true);
+}
+
+/// `statement` follows the one that is running.
+void EngineRun::runScript(SourceSpan& statement) {
+    try {
+        if (m_target.engine != Target::Auto)
+            m_devices.deviceFor({});
+    } catch (Error& missing) {
+        missing.kind = ErrorKind::Unsupported;
+        missing.pythonClass = unavailableTarget;
+        throw;
+    }
+    m_script = syntax::readScript(m_request.script);
+    for (const Finding& note : m_script.notes)
+        m_recorder.reports(note);
+    const syntax::Node* last = nullptr;
+    for (const syntax::Node* node : m_script.module.statements()) {
+        statement = node->span;
+        runStatement(*(last = node));
+    }
+    if (m_history) { // tensors that were put into a container after it was bound
+        for (const auto& [name, value] : m_interpreter.globals().entries())
+            m_history->watch(tensorsUnder(name, value));
+        m_history->statementEnded(statement);
+    }
+    if (m_request.timesLastStatement && last)
+        m_result.timing = time(*last);
+}
+
+/// The statement has run once already, which paid for what is loaded on first use.
+Timing EngineRun::time(const syntax::Node& statement) {
+    constexpr double leastSeconds = 0.3;
+    constexpr int64_t leastRepeats = 3;
+    const Scoped<Observer*> untraced(m_context.observer, nullptr);
+    Timing timing{HUGE_VAL};
+    m_devices.synchronize();
+    for (const auto first = Clock::now(); timing.repeats < leastRepeats || secondsSince(first) < leastSeconds;) {
+        const auto start = Clock::now();
+        m_interpreter.runTopLevel(statement);
+        m_devices.synchronize();
+        timing = {std::min(timing.bestSeconds, secondsSince(start)), timing.repeats + 1};
+    }
+    return timing;
 }
 
 void EngineRun::runStatement(const syntax::Node& statement) {
@@ -76,28 +140,54 @@ void EngineRun::runStatement(const syntax::Node& statement) {
         m_bareResults.emplace_back(bareName, result);
         for (const Binding& binding : bare)
             m_boundBy[binding.name].second = statement.span;
+        if (m_history)
+            m_history->watch(bare);
     }
     for (const Binding& binding : bound) {
         std::string& label = binding.tensor.data().label;
         label = label.empty() ? binding.name : label;
     }
-    if (!m_recorder.hasReadEarlierTensor())
-        takeInputs(bound, statement.span);
+    const std::vector<Binding> owners =
+        m_recorder.hasReadEarlierTensor() ? std::vector<Binding>() : takeInputs(bound, statement.span);
+    if (m_history) {
+        m_history->watch(bound);
+        m_history->statementEnded(statement.span);
+    }
+    for (const Binding& input : owners)
+        takeHandedValues(input, statement.span.line);
+    if (m_history && !owners.empty())
+        m_history->overlookWrites();
 }
 
-void EngineRun::takeInputs(const std::vector<Binding>& bound, const SourceSpan& statement) {
+std::vector<Binding> EngineRun::takeInputs(const std::vector<Binding>& bound, const SourceSpan& statement) {
+    std::vector<Binding> owners;
     for (const Binding& binding : bound) {
         const Tensor& tensor = binding.tensor;
         const bool isOwnName = tensor.data().label == binding.name || m_recorder.isNewStorage(tensor);
         if (!isOwnName || (!m_recorder.isNewStorage(tensor) && !m_inputStorages.contains(tensor.storage().id())))
             continue;
+        if (m_recorder.isNewStorage(tensor))
+            owners.push_back(binding);
         const std::optional<Override> change = overrideFor(binding, statement.line);
         if (change)
             applyOverride(tensor, *change);
         m_inputStorages.insert(tensor.storage().id());
-        if (m_request.recording == Recording::Values)
+        if (m_request.recording >= Recording::Values)
             m_result.inputs.push_back({snapshotOf(binding.name, tensor), statement, change.has_value()});
     }
+    return owners;
+}
+
+void EngineRun::takeHandedValues(const Binding& input, int line) const {
+    const Tensor& tensor = input.tensor;
+    for (const HandedValues& handed : m_request.handedValues) {
+        if (handed.name == input.name && handed.line == line && handed.values.size() == tensor.numel()) {
+            const Unobserved quiet;
+            writeValues(tensor, handed.values);
+            return;
+        }
+    }
+    roundAtRandom(tensor);
 }
 
 std::optional<Override> EngineRun::overrideFor(const Binding& input, int line) const {
@@ -159,9 +249,10 @@ protocol::Tile EngineRun::tile(const protocol::TileRequest& request) const {
     }
 }
 
-Run runInProcess(const Target& target, const Request& request) {
+Run runInProcess(const Target& target, const Request& request, const GpuOpeners& gpus) {
     RunBuilder builder;
-    const EngineRun run(target, request, [&](protocol::Message message, bool) { builder.take(std::move(message)); });
+    const EngineRun run(target, request, gpus,
+                        [&](protocol::Message message, bool) { builder.take(std::move(message)); });
     return std::move(builder).finish();
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
-#include "core/cpu/cpu_device.h"
-#include "core/run/target.h"
 #include "core/syntax/paste.h"
 #include "core/tensor/context.h"
-#include "core/worker/bindings.h"
-#include "core/worker/recorder.h"
+#include "core/worker/devices.h"
+#include "core/worker/history.h"
 
 namespace stridescope {
 
@@ -13,13 +11,17 @@ namespace stridescope {
 class EngineRun {
 public:
     /// Runs it. The last message is `Finished`.
-    EngineRun(const Target& target, const Request& request, const MessageSink& sink);
+    EngineRun(const Target& target, const Request& request, const GpuOpeners& gpus, const MessageSink& sink);
 
     protocol::Tile tile(const protocol::TileRequest& request) const;
 
 private:
+    void runScript(SourceSpan& statement);
     void runStatement(const syntax::Node& statement);
-    void takeInputs(const std::vector<Binding>& bound, const SourceSpan& statement);
+    Timing time(const syntax::Node& statement);
+    /// Returns those of `bound` that are inputs with a storage of their own.
+    std::vector<Binding> takeInputs(const std::vector<Binding>& bound, const SourceSpan& statement);
+    void takeHandedValues(const Binding& input, int line) const;
     std::optional<Override> overrideFor(const Binding& input, int line) const;
     void fail(const Error& error, const SourceSpan& statement);
     void describeGlobals();
@@ -27,12 +29,13 @@ private:
     const Target m_target;
     const Request m_request;
     // In the order in which each needs the ones before it.
-    CpuDevice m_device;
+    RunDevices m_devices;
     Context m_context;
     syntax::Script m_script;
     Recorder m_recorder;
     eval::Interpreter m_interpreter;
 
+    std::optional<History> m_history;
     Run m_result;
     std::map<std::string, std::pair<std::weak_ptr<Tensor::Data>, SourceSpan>> m_boundBy;
     std::set<int64_t> m_inputStorages;
@@ -41,6 +44,6 @@ private:
 };
 
 /// The whole Run at once, for analyses that make many small requests and for tests.
-Run runInProcess(const Target& target, const Request& request);
+Run runInProcess(const Target& target, const Request& request, const GpuOpeners& gpus);
 
 } // namespace stridescope

@@ -1,6 +1,7 @@
 #include "core/worker/non_finite.h"
 
 #include "core/autograd/dispatch.h"
+#include "core/layout/views.h"
 #include "core/tensor/context.h"
 #include "core/tensor/transfer.h"
 
@@ -9,12 +10,8 @@
 namespace stridescope {
 namespace {
 
-/// Without its broadcast dimensions, which only repeat values.
 Tensor distinctElements(const Tensor& tensor) {
-    Layout layout = tensor.layout();
-    for (int dim = 0; dim < layout.rank(); ++dim)
-        layout.sizes[dim] = layout.strides[dim] == 0 ? std::min<int64_t>(layout.sizes[dim], 1) : layout.sizes[dim];
-    return tensor.alias(layout);
+    return tensor.alias(views::withoutRepeats(tensor.layout()));
 }
 
 void add(NonFinite& seen, const Scalar& number) {
@@ -26,10 +23,14 @@ void add(NonFinite& seen, const Tensor& tensor) {
     if (tensor.isNumber()) {
         add(seen, readItem(tensor));
     } else if (isFloating(tensor.dtype()) && tensor.numel() > 0) {
-        // A NaN wins both extremes, and an infinity one of them.
         const Unobserved quiet;
-        add(seen, readItem(op("max", distinctElements(tensor))));
-        add(seen, readItem(op("min", distinctElements(tensor))));
+        const Tensor elements = distinctElements(tensor);
+        // A sum is finite only if all its terms are, which settles the usual case in one pass.
+        if (std::isfinite(readItem(op("sum", elements)).toDouble()))
+            return;
+        // A NaN wins both extremes, and an infinity one of them.
+        add(seen, readItem(op("max", elements)));
+        add(seen, readItem(op("min", elements)));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "core/autograd/variable.h"
 #include "core/base/text.h"
 #include "core/tensor/context.h"
+#include "core/tensor/transfer.h"
 
 namespace stridescope {
 namespace {
@@ -61,6 +62,7 @@ int Recorder::stepBegins(const StepStart& step) {
         open.phase = Phase::Backward;
         open.span = step.forwardStep >= 0 ? m_recorded[step.forwardStep].span : open.span;
     }
+    open.isOuter = m_open.empty() || !step.node.empty() || open.span != m_open.back().span;
     const OpenStep* origin = step.forwardStep >= 0 ? &m_recorded[step.forwardStep]
                              : m_open.empty()      ? nullptr
                                                    : &m_open.back();
@@ -70,24 +72,51 @@ int Recorder::stepBegins(const StepStart& step) {
     if (m_level >= Recording::Trace && m_recorded.size() < maxSteps) {
         open.number = static_cast<int>(m_recorded.size());
         m_recorded.push_back(open);
-        m_sink(protocol::StepBegan{{std::string(step.name), m_open.empty() ? -1 : m_open.back().number, open.phase,
-                                    open.span, std::string(step.node), step.forwardStep, optionsOf(step),
+        m_sink(protocol::StepBegan{{std::string(step.name),
+                                    {},
+                                    m_open.empty() ? -1 : m_open.back().number,
+                                    open.phase,
+                                    open.span,
+                                    std::string(step.node),
+                                    step.forwardStep,
+                                    optionsOf(step),
                                     infosOf(step.inputs)}},
                m_open.empty());
         if (m_recorded.size() == maxSteps)
             reports({"limit", Severity::Note, fmt::format("the trace ends here, after {} steps", maxSteps)});
     }
     m_open.push_back(open);
-    m_hazards.before(step, m_level == Recording::Values);
+    m_hazards.before(step, m_level >= Recording::Values);
     return open.number;
 }
 
 void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
     m_hazards.after(step, outputs);
-    if (const int number = m_open.back().number; number >= 0)
-        m_sink(protocol::StepEnded{number, outputs != nullptr, outputs ? infosOf(*outputs) : std::vector<TensorInfo>{}},
+    if (const OpenStep& open = m_open.back(); open.number >= 0)
+        m_sink(protocol::StepEnded{open.number, outputs != nullptr,
+                                   snapshotsOf(outputs ? *outputs : Tensors{},
+                                               open.isOuter && m_level >= Recording::History)},
                false);
     m_open.pop_back();
+}
+
+std::vector<TensorSnapshot> Recorder::snapshotsOf(const Tensors& outputs, bool wantsValues) {
+    std::vector<TensorSnapshot> snapshots;
+    for (const Tensor& output : outputs) {
+        if (!output || output.isNumber())
+            continue;
+        if (wantsValues && output.numel() <= maxInlineValues && m_budget.take(output)) {
+            snapshots.push_back({infoOf(output), true, readValues(output)});
+        } else {
+            snapshots.push_back({infoOf(output)});
+        }
+    }
+    return snapshots;
+}
+
+void Recorder::fallsBack(std::string_view reason) {
+    if (!m_open.empty() && m_open.back().number >= 0)
+        m_sink(protocol::FellBack{m_open.back().number, std::string(reason)}, false);
 }
 
 void Recorder::calls(const BackendCall& call) {
@@ -104,8 +133,9 @@ void Recorder::reports(Finding finding) {
         finding.message = "in backward, " + finding.message;
     const bool hasRoom =
         m_reported.size() < maxFindings || finding.severity == Severity::Error || finding.kind == "limit";
+    const bool mayBeLastWord = finding.severity == Severity::Error;
     if (hasRoom && m_reported.emplace(finding.line, finding.message).second)
-        m_sink(protocol::Found{std::move(finding)}, false);
+        m_sink(protocol::Found{std::move(finding)}, mayBeLastWord);
 }
 
 void Recorder::prints(const std::string& text) {

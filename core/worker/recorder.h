@@ -4,13 +4,11 @@
 #include "core/run/messages.h"
 #include "core/tensor/observer.h"
 #include "core/worker/hazards.h"
+#include "core/worker/value_budget.h"
 
 #include <set>
 
 namespace stridescope {
-
-/// Where a run's messages go. `isUrgent` means that the worker may not live to send another.
-using MessageSink = std::function<void(protocol::Message message, bool isUrgent)>;
 
 TensorInfo infoOf(const Tensor& tensor);
 
@@ -22,6 +20,7 @@ public:
     int stepBegins(const StepStart& step) override;
     void stepEnds(const StepStart& step, const Tensors* outputs) override;
     void calls(const BackendCall& call) override;
+    void fallsBack(std::string_view reason) override;
     void reports(Finding finding) override;
     void prints(const std::string& text) override;
 
@@ -36,13 +35,17 @@ private:
         Phase phase;
         SourceSpan span;
         SourceSpan scriptPosition; ///< Where the script was when it began.
+        bool isOuter = false;      ///< The script called it, or it is a backward node.
         bool isInFusedOp = false;  ///< In a composite that is one kernel in PyTorch, or in its backward pass.
         bool isOwnReshape = false; ///< A reshape in there, whose copy is no concern of the user's.
     };
 
+    std::vector<TensorSnapshot> snapshotsOf(const Tensors& outputs, bool wantsValues);
+
     Recording m_level;
     MessageSink m_sink;
     Hazards m_hazards;
+    ValueBudget m_budget;
     std::vector<OpenStep> m_open;
     std::vector<OpenStep> m_recorded;
     std::set<std::pair<int, std::string>> m_reported;

@@ -31,7 +31,7 @@ Finished refusal(const std::string& reason) {
 
 } // namespace
 
-int serveAsWorker() {
+int serveAsWorker(const GpuOpeners& gpus) {
     if (struct stat status{}; fstat(workerDescriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) {
         std::fputs("stridescope: a worker is started by stridescope itself\n", stderr);
         return 2;
@@ -53,7 +53,7 @@ int serveAsWorker() {
                 refusal(fmt::format("the worker speaks version {} of the protocol, not {}", version, request->version)),
                 true);
         else if (request)
-            last.emplace(Target::parse(request->target), request->request, sink);
+            last.emplace(Target::parse(request->target), request->request, gpus, sink);
         else if (const auto* wanted = std::get_if<TileRequest>(&*message))
             sink(last ? last->tile(*wanted) : Tile{}, true);
         else if (std::holds_alternative<WarmUp>(*message))

@@ -1,4 +1,4 @@
-#include "core/run/worker_process.h"
+#include "core/run/programs.h"
 #include "tests/support/suite.h"
 
 #include <QDir>
@@ -12,7 +12,7 @@ using namespace stridescope::test;
 namespace {
 
 Finished command(const QString& words, const QByteArray& input = {}, const QStringList& more = {}) {
-    return execute(QString::fromStdString(stridescope::workerProgram()), words.split(u' ') + more, input);
+    return execute(QString::fromStdString(stridescope::mainProgram()), words.split(u' ') + more, input);
 }
 
 QJsonValue jsonOf(const Finished& finished) {
@@ -76,7 +76,15 @@ private slots:
         row("run -", "torch.linalg.svd", 2, "Unsupported");
         row("run -", "\xFF", 2, "UsageError");
         row("run /no/such/file", "", 2, "UsageError");
-        row("run - --on cuda", "", 2, "UsageError");
+        row("run - --on sim", "x = torch.ones(2) + 1", 0, "");
+        row("run - --on gpu", "", 2, "UsageError");
+        row("compare - --on cpu --on sim", "x = torch.randn(999).sum()", 0, "");
+        row("compare - --on cpu --on sim", "x = torch.tensor(torch.cuda.is_available())", 1, "");
+        row("compare - --on cpu --on sim", "torch.linalg.svd", 2, "");
+        row("compare - --on cpu", "", 2, "UsageError");
+        row("bench -", "torch.ones(2).view(3)", 1, "RuntimeError");
+        row("bench -", "", 2, "UsageError");
+        row("targets", "", 0, "");
         row("run - --on cpu,without=empty-softmax", "", 2, "UsageError");
         row("run - --fast", "", 2, "UsageError");
         row("rnu -", "", 2, "UsageError");
@@ -97,6 +105,38 @@ private slots:
         QCOMPARE(withJson.status, status);
         QCOMPARE(jsonOf(withJson)["format"], 1);
         QCOMPARE(jsonOf(withJson)["error"]["type"].toString(), type);
+    }
+
+    void compareSetsTheTracesSideBySideDownToTheArgument() {
+        const QString words = "compare --on sim --on cpu --on sim,without=empty-gemm";
+        const QString example = sourcePath("resources/examples/bugs/empty-gemm.py");
+        const std::string report = command(words, {}, {example}).output.toStdString();
+        for (const char* part :
+             {"sim and cpu agree on", "k=0 lda=5 ldb=1 ldc=5 skipped     gemm N N m=5 n=3 k=0 lda=5 ldb=0 ldc=5\n",
+              "where ldb is 1 against 0", "Both ran on the simulated GPU"})
+            SS_CONTAINS(report, part);
+        const QJsonValue json = jsonOf(command(words + " --json", {}, {example}));
+        const QJsonValue first = json["first_difference"];
+        QVERIFY(json["result"] == "differ" && first["kind"] == "outcome" &&
+                first["targets"][1] == "sim,without=empty-gemm");
+        QVERIFY(json["runs"][2]["trace"][first["steps"][1].toInt()]["node"] == "AddmmBackward0");
+    }
+
+    void benchTimesOnlyTheLastStatementAndRunsItEachTime() {
+        const QJsonValue json = jsonOf(command("bench - --on sim --json", "x = torch.ones(9)\ny = x + 1"));
+        QVERIFY(json["seconds"].toDouble() > 0 && json["repeats"].toInt() >= 3 &&
+                json["devices"][0] == "the simulated GPU");
+        QCOMPARE(jsonOf(command("bench - --json", "left = [1, 2, 3]\nleft.pop()"))["error"]["type"], "IndexError");
+        QCOMPARE(jsonOf(command("bench - --json", "left = [1]\nleft.pop()\nlen(left)"))["status"], "ok");
+    }
+
+    void cudaNeverFallsBackInSilence() {
+        const QJsonValue cuda = jsonOf(command("targets --json"))["targets"][2];
+        QVERIFY(cuda["name"] == "cuda" && !cuda["detail"].toString().isEmpty());
+        const Finished finished = command("run - --on cuda", "x = 1");
+        QCOMPARE(finished.status, cuda["available"].toBool() ? 0 : 2);
+        QVERIFY(
+            (finished.output + finished.errors).contains(cuda["detail"].toString().section(", but", 0, 0).toUtf8()));
     }
 
     void exportWritesAFileButNeverOverItsScript() {
@@ -121,6 +161,15 @@ private slots:
     }
 
     void everyExampleRuns() {
+        const QFileInfoList bugs = QDir(sourcePath("resources/examples/bugs")).entryInfoList(QDir::Files);
+        QCOMPARE(bugs.size(), 5);
+        for (const QFileInfo& bug : bugs) {
+            const QString words =
+                QString::fromStdString(readFile(bug.filePath())).section("\n# compare", 1).section(u'\n', 0, 0);
+            const QJsonValue runs = jsonOf(command("compare --json" + words, {}, {bug.filePath()}))["runs"];
+            QVERIFY(runs[0]["status"] == "ok" && runs[1]["status"] != "ok" &&
+                    runs[1]["target"].toString().endsWith(bug.baseName()));
+        }
         const QFileInfoList examples = QDir(sourcePath("resources/examples")).entryInfoList(QDir::Files);
         QVERIFY(!examples.isEmpty());
         for (const QFileInfo& example : examples)

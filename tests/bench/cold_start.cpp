@@ -1,6 +1,6 @@
 // Times `stridescope run --json` from before its process starts to after it has ended, worker included.
 
-#include "core/run/worker_process.h"
+#include "core/run/programs.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 namespace {
 
@@ -17,7 +18,7 @@ constexpr size_t repeats = 200;
 
 /// Negative if the command failed.
 double millisecondsToRun(std::string script) {
-    std::string program = stridescope::workerProgram();
+    std::string program = stridescope::mainProgram();
     std::string command = "run";
     std::string flag = "--json";
     const std::array<char*, 5> arguments{program.data(), command.data(), script.data(), flag.data(), nullptr};
@@ -38,7 +39,7 @@ double millisecondsToRun(std::string script) {
 
 int main() { // NOLINT(bugprone-exception-escape): only from writing to standard output
     fmt::print("{:28} {:>10} {:>10}\n", "script", "median ms", "95th ms");
-    for (const char* example : {"2-overlapping-windows.py", "1-padded-rows.py", "3-empty-batch.py"}) {
+    for (const char* example : {"2-overlapping-windows.py", "1-padded-rows.py", "bugs/empty-gemm.py"}) {
         std::array<double, repeats> times{};
         std::generate(times.begin(), times.end(), [&] {
             return millisecondsToRun(STRIDESCOPE_SOURCE_DIR "/resources/examples/" + std::string(example));

@@ -70,7 +70,7 @@ private slots:
     }
 
     void aKilledWorkerIsAResultAndTheNextRunWorks() {
-        Session session(workerProgram());
+        Session session;
         auto endless = std::async(std::launch::async, [&] { return session.run({}, {"while True: pass"}, {}); });
         QTRY_VERIFY(session.busyProcess() > 0);
         kill(session.busyProcess(), SIGKILL);
@@ -94,7 +94,7 @@ private slots:
     }
 
     void aTileKeepsALoneNanAndASpike() {
-        Session session(workerProgram());
+        Session session;
         const Run run =
             session.run({}, {"x = torch.zeros(1000, 301)\nx[999, 300] = torch.nan\nx[0, 0], x[1, 1] = 2, -5"}, {});
         session.keepLastRun();

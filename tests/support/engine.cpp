@@ -1,16 +1,17 @@
 #include "tests/support/engine.h"
 
+#include "app/worker/gpus.h"
 #include "core/analysis/step_text.h"
 #include "core/worker/engine_run.h"
 
 namespace stridescope::test {
 
 Run runScript(const std::string& script, const std::string& target) {
-    return runInProcess(Target::parse(target), {script});
+    return runInProcess(Target::parse(target), {script}, gpusWithoutCuda());
 }
 
 Run runRequest(const Request& request) {
-    return runInProcess(Target::parse("cpu"), request);
+    return runInProcess(Target::parse("cpu"), request, gpusWithoutCuda());
 }
 
 std::vector<double> numbersOf(const std::optional<Values>& values) {

@@ -107,7 +107,7 @@ private slots:
         QVERIFY(paste("import torch\nfrom torch import nn\n\nbatch = torch.ones(0, 700).cuda()\nlayer = nn.Linear(700, "
                       "700).cuda()\nlayer(batch).sum().backward()"));
         QVERIFY(label("verdict").startsWith("Forward and backward ran") &&
-                label("verdictDetail").contains("computed on the CPU"));
+                label("verdictDetail").contains("computed on the simulated GPU"));
         QVERIFY(label("layoutSummary").contains("sizes (0, 700)"));
         QVERIFY(traceText().contains("6 addmm backward\ngemm N N m=700 n=700 k=0 lda=700 ldb=1 ldc=700 skipped"));
         QTRY_VERIFY(gradients().isReduced());

@@ -219,7 +219,7 @@ Names engineNames() {
         define("apply_function", applyCustomFunction),
         define("set_grad_enabled", "mode",
                [](const Items& a) { return std::exchange(context().isGradEnabled, isTrue(a[0])); }),
-        define("offers_cuda", "", [](const Items&) { return context().honoursPlaces; }),
+        define("offers_cuda", "", [](const Items&) { return context().offersGpu; }),
         define("unsupported", "what",
                [](const Items& a) -> Value { throw Unsupported("{} is not supported", a[0].toText()); }),
     };

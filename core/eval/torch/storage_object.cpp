@@ -3,6 +3,7 @@
 #include "core/eval/python/native.h"
 #include "core/eval/python/protocols.h"
 #include "core/eval/torch/tensor_data.h"
+#include "core/tensor/transfer.h"
 
 namespace stridescope::eval {
 namespace {
@@ -30,6 +31,11 @@ public:
         };
         if (name == "data_ptr")
             return giving(addressNumber(m_cells.address()));
+        if (name == "copy_")
+            return function(name, "source", [cells = m_cells, isTyped = m_isTyped](const Items& a) {
+                copyStorage(cells.storage(), storageCells(a[0]).storage());
+                return storageObject(cells, isTyped);
+            });
         if (name == "size" || name == "nbytes")
             return giving(name == "size" ? length() : m_cells.storage().bytes());
         return name == "tolist" || name == "element_size" || name == "device" ? findAttribute(m_cells, name)

@@ -1,0 +1,21 @@
+#include "app/worker/gpus.h"
+
+#include "core/run/programs.h"
+#include "gpu/launch/gpu_device.h"
+#include "gpu/sim/sim_driver.h"
+
+namespace stridescope {
+
+GpuOpeners gpusWithoutCuda() {
+    const auto refuse = [](const Guards&) -> std::unique_ptr<Device> {
+        if (cudaProgram())
+            throw DeviceError("no NVIDIA driver is loaded").withHint("--on sim runs the same kernels without one");
+        throw DeviceError("stridescope-cuda is missing, which is built only with the CUDA toolkit{}",
+                          hasGpuDriver() ? "" : ", and no NVIDIA driver is loaded")
+            .withHint("install the toolkit and build again; --on sim runs the same kernels without it");
+    };
+    return {refuse,
+            [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); }};
+}
+
+} // namespace stridescope

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/worker/devices.h"
+
+namespace stridescope {
+
+/// What a program without NVIDIA's code has: the simulated GPU, and the reason why no real one is used.
+GpuOpeners gpusWithoutCuda();
+
+} // namespace stridescope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/run/run_builder.h"
+
+namespace stridescope {
+
+struct Bandwidth {
+    std::string name;
+    double seconds = 0;
+    double bytesPerSecond = 0; ///< Read and written.
+    double shareOfCopy = 0;
+};
+
+struct BandwidthReport {
+    int64_t side = 0;
+    std::vector<Bandwidth> kernels; ///< The first is the device's own memory copy.
+    std::vector<std::string> devices;
+};
+
+/// Times memory-bound ops on square matrices of `side`, against a plain copy of memory. Throws if a run fails.
+BandwidthReport measureBandwidth(const Runner& runner, int64_t side);
+
+} // namespace stridescope

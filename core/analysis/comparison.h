@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/analysis/trace_alignment.h"
+#include "core/analysis/value_difference.h"
+#include "core/run/target.h"
+
+namespace stridescope {
+
+/// One place where two runs part.
+struct Difference {
+    enum Kind { Outcome, Layout, Value, Gradient, Output };
+
+    Kind kind = Value;
+    /// An error is more than rounding. A note is rounding, or other strides for equal values. A warning is not judged.
+    Severity severity = Severity::Error;
+    int line = 0;     ///< Of the top-level statement.
+    std::string name; ///< Of the tensor or scalar, if it is about one.
+    std::string message;
+    std::optional<ValueDifference> values;
+    std::optional<Reference> reference; ///< For a tensor whose values travel in a Run.
+    int leftChange = -1;
+    int rightChange = -1;
+    int row = -1; ///< Where in the aligned traces it arises.
+};
+
+struct Comparison {
+    std::vector<TraceRow> rows;
+    std::vector<Difference> differences; ///< In the script's order.
+    int64_t tensorsCompared = 0;
+    int64_t gradientsCompared = 0;
+
+    /// The first error; failing that the first warning, the first that is rounding, or the first note.
+    const Difference* decisive() const;
+};
+
+/// One of the two runs, under the name that messages give it.
+struct Side {
+    std::string name;
+    const Run& run;
+};
+
+/// Both runs record history, and `right` was given the inputs of `left`. `judge` runs the float64 reference.
+Comparison compareRuns(const Request& request, const Side& left, const Side& right, const Runner& judge);
+
+/// The target for that reference: the CPU with every guard on, and dense inputs if either side has them.
+Target judgeOf(const Target& left, const Target& right);
+
+std::string_view kindName(Difference::Kind kind);
+
+} // namespace stridescope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/run/run.h"
+
+namespace stridescope {
+
+/// An outer step of each of two runs, or -1 where one has no such step.
+struct TraceRow {
+    enum State { Same, Rounding, Differs };
+
+    int left = -1;
+    int right = -1;
+    State state = Same;
+};
+
+/// Pairs the steps that do the same op at the same place, in order. The states are left for the caller to fill in.
+std::vector<TraceRow> alignTraces(const Run& left, const Run& right);
+
+/// The GEMMs, launches and loops of an outer step, those of its parts included.
+std::vector<const BackendCall*> callsWithin(const Run& run, int step);
+/// Why the CPU did some of that work in a GPU's place; empty if it did not.
+std::string fallbackWithin(const Run& run, int step);
+/// The outer step that `step` is part of; -1 for -1.
+int outerStepOf(const Run& run, int step);
+
+} // namespace stridescope

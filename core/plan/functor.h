@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace stridescope {
+
+enum class Functor : uint8_t {
+#define SS_FUNCTOR(Name, ...) Name,
+#include "core/plan/functor_list.h"
+#undef SS_FUNCTOR
+};
+
+} // namespace stridescope

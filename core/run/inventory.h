@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace stridescope {
+
+struct TargetStatus {
+    std::string name;
+    bool isAvailable = false;
+    std::string detail; ///< What it computes on, or what is missing.
+    std::string hint;
+};
+
+/// Tries a small script on each target, so that what it says is what a run would meet.
+std::vector<TargetStatus> surveyTargets();
+
+} // namespace stridescope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/run/target.h"
+
+/// Where the programs are, and which one serves a target.
+namespace stridescope {
+
+/// The `stridescope` program beside the one that is running.
+std::string mainProgram();
+/// `stridescope-cuda`, if it was built and installed.
+std::optional<std::string> cudaProgram();
+/// Whether the kernel has an NVIDIA driver loaded. Asking CUDA itself takes a large part of a second.
+bool hasGpuDriver();
+
+std::string workerProgramFor(const Target& target);
+
+} // namespace stridescope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/cpu/cpu_device.h"
+#include "core/run/messages.h"
+#include "core/run/target.h"
+#include "core/tensor/place.h"
+
+#include <functional>
+#include <memory>
+
+namespace stridescope {
+
+/// How a program that has GPU code lends it to the engine. Each throws an `Error` that says what is missing.
+struct GpuOpeners {
+    using Opener = std::function<std::unique_ptr<Device>(const Guards&)>;
+
+    Opener real;
+    Opener simulated;
+};
+
+/// The devices of one run, and which of them holds the tensors of each place. A GPU is opened on first use.
+class RunDevices {
+public:
+    RunDevices(const Target& target, GpuOpeners openers, MessageSink sink);
+
+    Device& deviceFor(Place place);
+
+    void synchronize();
+    bool isAnyLost() const { return m_gpu && m_gpu->isLost(); }
+
+private:
+    void openGpu(Place place);
+
+    Target::Engine m_engine;
+    Guards m_guards;
+    GpuOpeners m_openers;
+    MessageSink m_sink;
+    CpuDevice m_cpu;
+    std::unique_ptr<Device> m_gpu;
+    bool m_hasUsedCpu = false;
+    bool m_hasNotedStandIn = false;
+};
+
+} // namespace stridescope

@@ -1,0 +1,42 @@
+#include "gpu/launch/geometry.h"
+#include "gpu/launch/launcher.h"
+
+namespace stridescope::gpu {
+namespace {
+
+void launchPiece(const Launcher& launcher, const IndexPlan& plan, const LoopNest& loop, const Dims& offsets) {
+    using Slot = IndexArguments::Slot;
+    const bool onlyMoves = plan.kernel == IndexKernel::Gather || plan.kernel == IndexKernel::Scatter;
+    const Access access = fitsIn32Bits(loop) && plan.tableReach.cells() <= INT32_MAX ? Access::Strided : Access::Wide;
+    IndexArguments arguments{
+        .isProduct = plan.kernel == IndexKernel::ScatterMul, .indexStride = plan.indexStride, .loop = loopOf<3>(loop)};
+    for (const auto& [slot, operand] :
+         {std::pair{Slot::Dense, plan.dense}, {Slot::Index, plan.index}, {Slot::Table, plan.table}})
+        arguments.operands[slot] = {globalAt(shifted(operand, offsets[slot]).address),
+                                    onlyMoves ? wordType(operand.dtype) : operand.dtype};
+
+    const auto launch = [&](std::string_view name, IndexStage stage) {
+        const Launch shape = overPositions(std::string(name), loop.count(), packsPerThread(access));
+        launcher.launch(described(shape, plan.table.dtype, loop, access), launcher.kernels().index(stage, access),
+                        arguments);
+    };
+    if (plan.kernel != IndexKernel::Scatter) {
+        launch(kernelName(plan.kernel), onlyMoves ? IndexStage::Gather : IndexStage::Accumulate);
+        return;
+    }
+    const Scratch claims(launcher.driver, plan.tableReach.cells(), access == Access::Wide ? DType::Int64 : DType::Int32,
+                         Contents::Zeros);
+    arguments.claims = globalAt(shifted(claims.operand, offsets[Slot::Table] - plan.tableReach.lowest).address);
+    launch("ScatterClaim", IndexStage::Claim);
+    launch(kernelName(plan.kernel), IndexStage::Place);
+}
+
+} // namespace
+
+void launchIndexed(const Launcher& launcher, const IndexPlan& plan) {
+    if (plan.loop.count() > 0)
+        forEachPiece(plan.loop,
+                     [&](const LoopNest& loop, const Dims& offsets) { launchPiece(launcher, plan, loop, offsets); });
+}
+
+} // namespace stridescope::gpu

@@ -1,0 +1,220 @@
+#include "gpu/sim/block.h"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <fmt/core.h>
+
+#include <bit>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace stridescope::gpu::sim {
+namespace {
+
+using boost::context::fiber;
+
+constexpr int lanes = 32;
+constexpr size_t stackBytes = 256 << 10; // only the pages that are touched cost anything
+
+struct Thread {
+    Index3 index;
+    fiber paused;
+    uint32_t mask = 0; ///< Of the shuffle that it waits in.
+    int sourceLane = 0;
+    uint64_t given = 0;
+    uint64_t received = 0;
+};
+
+/// One bit for each lane.
+struct Warp {
+    uint32_t alive = 0;
+    uint32_t shuffling = 0;
+};
+
+/// A fiber runs thread after thread until one has to wait, so a kernel without barriers never switches.
+class Block {
+public:
+    Block(void (*kernel)(const void*), const void* arguments)
+        : m_kernel(kernel), m_arguments(arguments), m_threads(blockDim.x * blockDim.y * blockDim.z),
+          m_warps((m_threads.size() + lanes - 1) / lanes) {
+        for (unsigned i = 0; i < m_threads.size(); ++i)
+            m_threads[i].index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
+    }
+
+    void run() {
+        static boost::context::pooled_fixedsize_stack stacks(stackBytes);
+        m_unstarted = m_alive = static_cast<int>(m_threads.size());
+        for (int warp = 0; warp < std::ssize(m_warps); ++warp)
+            m_warps[warp] = {~0U >> std::max((warp + 1) * lanes - m_alive, 0)};
+        while (m_unstarted > 0 || !m_ready.empty()) {
+            fiber next;
+            if (m_ready.empty()) {
+                next = fiber(std::allocator_arg, stacks,
+                             [this](fiber&& scheduler) { return startThreads(std::move(scheduler)); });
+            } else {
+                select(m_ready.back());
+                m_ready.pop_back();
+                next = std::move(m_threads[m_current].paused);
+            }
+            fiber paused = std::move(next).resume();
+            m_threads[m_current].paused = std::move(paused);
+        }
+        for (int thread = 0; m_alive > 0 && !fault; ++thread) {
+            select(thread);
+            if (m_threads[thread].paused)
+                reportFault("barrier", "waits for ever: the threads that it waits for are waiting somewhere else");
+        }
+    }
+
+    int lane() const { return m_current % lanes; }
+
+    void waitForAll(CallSite site) {
+        if (m_atBarrier.empty())
+            m_barrier = site;
+        else if (site.line != m_barrier.line ||
+                 (site.file != m_barrier.file && std::string_view(site.file) != m_barrier.file))
+            reportFault("barrier",
+                        fmt::format("reaches the __syncthreads of line {} while others wait at that of line {}",
+                                    site.line, m_barrier.line));
+        m_atBarrier.push_back(m_current);
+        releaseBarrierIfFull();
+        pause();
+    }
+
+    uint64_t shuffle(uint32_t mask, uint64_t value, int sourceLane) {
+        if ((mask >> lane() & 1U) == 0) {
+            reportFault("barrier",
+                        fmt::format("shuffles under the mask {:#010x}, which leaves out its own lane", mask));
+            return value;
+        }
+        Thread& thread = m_threads[m_current];
+        thread.mask = mask;
+        thread.sourceLane = sourceLane;
+        thread.given = value;
+        m_warps[m_current / lanes].shuffling |= 1U << lane();
+        finishShuffleIfFull(m_current / lanes, mask);
+        pause();
+        return thread.received;
+    }
+
+    std::optional<Fault> fault;
+
+private:
+    void select(int thread) {
+        m_current = thread;
+        threadIdx = m_threads[thread].index;
+    }
+
+    fiber startThreads(fiber&& scheduler) {
+        m_scheduler = std::move(scheduler);
+        while (m_unstarted > 0 && m_ready.empty()) {
+            select(--m_unstarted);
+            m_kernel(m_arguments);
+            leave();
+        }
+        return std::move(m_scheduler);
+    }
+
+    void pause() {
+        if (!m_ready.empty() && m_ready.back() == m_current)
+            m_ready.pop_back();
+        else
+            m_scheduler = std::move(m_scheduler).resume();
+    }
+
+    /// Nobody waits for a thread that has exited.
+    void leave() {
+        --m_alive;
+        const int warp = m_current / lanes;
+        m_warps[warp].alive &= ~(1U << lane());
+        for (uint32_t waiting = m_warps[warp].shuffling; waiting != 0;
+             waiting &= (waiting - 1) & m_warps[warp].shuffling)
+            finishShuffleIfFull(warp, m_threads[warp * lanes + std::countr_zero(waiting)].mask);
+        releaseBarrierIfFull();
+    }
+
+    void releaseBarrierIfFull() {
+        if (m_alive == 0 || std::ssize(m_atBarrier) < m_alive)
+            return;
+        m_ready.insert(m_ready.end(), m_atBarrier.begin(), m_atBarrier.end());
+        m_atBarrier.clear();
+    }
+
+    void finishShuffleIfFull(int warp, uint32_t mask) {
+        const uint32_t members = mask & m_warps[warp].alive;
+        if ((members & ~m_warps[warp].shuffling) != 0)
+            return;
+        const int running = m_current;
+        for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
+            const int member = warp * lanes + std::countr_zero(rest);
+            Thread& thread = m_threads[member];
+            if (thread.mask == mask && (members >> thread.sourceLane & 1U) != 0) {
+                thread.received = m_threads[warp * lanes + thread.sourceLane].given;
+            } else {
+                select(member);
+                reportFault("barrier",
+                            thread.mask != mask
+                                ? "shuffles under another mask than the lanes that it meets"
+                                : fmt::format("shuffles from lane {}, which has exited or is not in the mask",
+                                              thread.sourceLane));
+                select(running);
+            }
+            m_ready.push_back(member);
+        }
+        m_warps[warp].shuffling &= ~members;
+    }
+
+    void (*m_kernel)(const void*);
+    const void* m_arguments;
+    std::vector<Thread> m_threads;
+    std::vector<Warp> m_warps;
+    std::vector<int> m_ready;
+    std::vector<int> m_atBarrier;
+    CallSite m_barrier;
+    fiber m_scheduler;
+    int m_current = 0;
+    int m_unstarted = 0;
+    int m_alive = 0;
+};
+
+Block* runningBlock = nullptr;
+
+} // namespace
+
+std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block) {
+    static std::mutex oneAtATime;
+    const std::scoped_lock lock(oneAtATime);
+    gridDim = grid;
+    blockDim = block;
+    Block threads(kernel, arguments);
+    runningBlock = &threads;
+    for (uint64_t left = uint64_t{grid.x} * grid.y * grid.z; left-- > 0 && !threads.fault;) {
+        blockIdx = {static_cast<unsigned>(left % grid.x), static_cast<unsigned>(left / grid.x % grid.y),
+                    static_cast<unsigned>(left / grid.x / grid.y)};
+        threads.run();
+    }
+    runningBlock = nullptr;
+    return threads.fault;
+}
+
+int ownLane() {
+    return runningBlock->lane();
+}
+
+void waitForBlock(CallSite site) {
+    runningBlock->waitForAll(site);
+}
+
+uint64_t shuffle(uint32_t mask, uint64_t value, int sourceLane) {
+    return runningBlock->shuffle(mask, value, sourceLane & (lanes - 1));
+}
+
+void reportFault(const char* kind, const std::string& what) {
+    if (!runningBlock->fault)
+        runningBlock->fault =
+            Fault{kind, fmt::format("thread ({}, {}, {}) of block ({}, {}, {}) {}", threadIdx.x, threadIdx.y,
+                                    threadIdx.z, blockIdx.x, blockIdx.y, blockIdx.z, what)};
+}
+
+} // namespace stridescope::gpu::sim

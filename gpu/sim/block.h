@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+/// The threads of a launch, as fibers that take turns. A process simulates one launch at a time.
+namespace stridescope::gpu::sim {
+
+struct Index3 {
+    unsigned x = 0;
+    unsigned y = 0;
+    unsigned z = 0;
+};
+
+// Of the thread that is running.
+inline Index3 threadIdx;
+inline Index3 blockIdx;
+inline Index3 blockDim;
+inline Index3 gridDim;
+
+/// What would be a sticky error, a hang or undefined behaviour on a GPU.
+struct Fault {
+    std::string kind; ///< As findings name it.
+    std::string message;
+};
+
+/// Runs `kernel(arguments)` for every thread, and stops after the block in which the first fault happens. Blocks and
+/// threads go from last to first, so that a kernel that counts on the order of a loop fails as it would on a GPU.
+std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block);
+
+// For the thread that is running.
+
+struct CallSite {
+    const char* file = nullptr;
+    int line = 0;
+};
+
+int ownLane();
+/// Until every thread of the block is here or has exited.
+void waitForBlock(CallSite site);
+/// The value that `sourceLane` gives, once every lane of `mask` has given one or has exited.
+uint64_t shuffle(uint32_t mask, uint64_t value, int sourceLane);
+/// `what` goes on from "thread (1, 0, 0) of block (2, 0, 0)". Only the first fault of a launch is kept.
+void reportFault(const char* kind, const std::string& what);
+
+} // namespace stridescope::gpu::sim

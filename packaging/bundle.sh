@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# bundle.sh BIN_FOLDER ARCHIVE: packs the command line and the workers with every library but glibc's and NVIDIA's.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+programs=$1
+archive=$2
+most_bytes=$((40 << 20))
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+top=$stage/stridescope
+mkdir -p "$top"/{bin,lib,share/licenses}
+
+cp "$programs/stridescope" "$top/bin"
+if [[ -x $programs/stridescope-cuda ]]; then
+    cp "$programs/stridescope-cuda" "$top/bin"
+else
+    echo "nvcc was not found, so the bundle has no CUDA worker." >&2
+fi
+
+# OpenBLAS is loaded on first use, so no program lists it.
+openblas=$(c++ -print-file-name=libopenblas.so.0)
+glibc='/(ld-linux[^/]*|libc|libm|libdl|librt|libpthread)\.so'
+for library in "$openblas" $(ldd "$top"/bin/* "$openblas" | awk '$2 == "=>" { print $3 }' | grep -Ev "$glibc" | sort -u); do
+    cp -L "$library" "$top/lib"
+    real=$(realpath "$library")
+    if package=$(dpkg-query -S "$real" 2>/dev/null || dpkg-query -S "${real#/usr}" 2>/dev/null); then
+        cp "/usr/share/doc/${package%%:*}/copyright" "$top/share/licenses/${package%%:*}" || true # slim systems drop them
+    fi
+done
+
+strip "$top"/bin/*
+# An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
+# shellcheck disable=SC2016
+patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$top"/bin/*
+cp -r "$root/resources/examples" "$top/share"
+cp "$root/LICENSES/MIT.txt" "$top/share/licenses/stridescope"
+
+tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$archive" stridescope
+bytes=$(stat -c %s "$archive")
+echo "$archive: $((bytes >> 20)) MiB"
+if ((bytes >= most_bytes)); then
+    echo "The bundle has to stay under $((most_bytes >> 20)) MiB." >&2
+    exit 1
+fi

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# check_bundle.sh ARCHIVE: unpacks the bundle somewhere else, runs it, and fails if it loads a library from outside.
+set -euo pipefail
+place=$(mktemp -d -t 'stridescope bundle.XXXXXX')
+trap 'rm -rf "$place"' EXIT
+tar -C "$place" -xzf "$1"
+program=$place/stridescope/bin/stridescope
+
+export LD_DEBUG=libs LD_DEBUG_OUTPUT=$place/loaded
+"$program" selftest --on sim --only large_product
+"$program" targets
+unset LD_DEBUG LD_DEBUG_OUTPUT
+
+loaded=$(sed -n 's/.*calling init: //p' "$place"/loaded.* | sort -u)
+grep -q "^$place/.*libopenblas" <<<"$loaded"
+if grep -v "^$place/" <<<"$loaded" | grep -Ev '/(ld-linux[^/]*|libc|libm|libdl|librt|libpthread|lib(cu|nv)[^/]*)\.so'; then
+    echo "These libraries are missing from the bundle." >&2
+    exit 1
+fi

@@ -1,0 +1,158 @@
+#include "app/worker/gpus.h"
+#include "core/analysis/comparison_text.h"
+#include "core/worker/engine_run.h"
+#include "tests/support/engine.h"
+#include "tests/support/suite.h"
+
+using namespace stridescope;
+using namespace stridescope::test;
+
+namespace {
+
+Runner inProcess(const Target& target) {
+    return [target](const Request& request) { return runInProcess(target, request, gpusWithoutCuda()); };
+}
+
+/// `cpu` runs a script's `if gpu:` branches one way and `sim` the other, which stands in for a faulty target.
+struct Compared {
+    explicit Compared(const std::string& script, const std::string& leftName = "cpu",
+                      const std::string& rightName = "sim") {
+        const Request request{.script = "def gpu(): return torch.cuda.is_available()\n" + script,
+                              .recording = Recording::History,
+                              .mostChangedValues = 1 << 16};
+        const Target a = Target::parse(leftName);
+        const Target b = Target::parse(rightName);
+        left = inProcess(a)(request);
+        right = inProcess(b)(withInputsOf(left, request));
+        comparison = compareRuns(request, {leftName, left}, {rightName, right}, inProcess(judgeOf(a, b)));
+        const Verdict verdict = verdictOn(comparison, {leftName, left}, {rightName, right});
+        text = verdict.headline + " " + verdict.detail;
+        tone = verdict.tone;
+    }
+
+    Run left;
+    Run right;
+    Comparison comparison;
+    std::string text;
+    Verdict::Tone tone;
+};
+
+} // namespace
+
+class CompareTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void roundingIsNotBlamed_data() {
+        QTest::addColumn<QString>("script");
+        const auto row = [](const char* name, const char* script) { QTest::newRow(name) << script; };
+        row("a long sum", "x = torch.randn(3, 20000)\ny = x.sum(1)");
+        row("a sum that cancels", "x = torch.randn(4, 999) * 1000\nx = x - x.mean(1, keepdim=True)\ny = x.sum(1)");
+        row("a gradient that is 0 on paper",
+            "x = torch.randn(8, 50, requires_grad=True)\nx.softmax(1).sum().backward()");
+        row("half types", "x = torch.randn(30, 700).half()\ny = x.log_softmax(1).float().exp().sum(1)");
+        row("random numbers after the inputs",
+            "x = torch.rand(900)\ny = F.dropout(x + torch.randn_like(x)).softmax(0)");
+        row("float64", "x = torch.randn(9, 300, dtype=torch.float64)\ny = (x * 9).log_softmax(1).sum(0)");
+        row("only printed", "x = torch.randn(9, 300)\nprint(x.sum(1).tolist())");
+        row("a difference of equal results", "x = torch.randn(9, 300)\nd = x.sum(1) - x.t().contiguous().sum(0)");
+    }
+
+    void roundingIsNotBlamed() {
+        QFETCH(QString, script);
+        const Compared compared(script.toStdString());
+        SS_CONTAINS(compared.text, "up to rounding");
+        QCOMPARE(compared.tone, Verdict::Good);
+    }
+
+    void aFaultIsPlacedAndBlamed_data() {
+        QTest::addColumn<QString>("script");
+        QTest::addColumn<QString>("expected");
+        const auto row = [](const char* name, const char* script, const char* expected) {
+            QTest::newRow(name) << script << expected;
+        };
+        row("one element, slightly", "x = torch.rand(3, 4) + 1\ny = x.clone()\nif gpu(): y[2, 1] *= 1.0001\nz = y * 2",
+            "Line 4: y differs in 1 of 12 elements, and that is not rounding: sim is wrong. At worst, [2, 1]");
+        row("zeros for tiny values", "x = torch.rand(5) * 1e-9\ny = x * (0 if gpu() else 1)",
+            "Line 3: y differs in 5 of 5 elements, and that is not rounding");
+        row("a name that is bound again", "x = torch.rand(4)\nx = x + gpu()\nx = x * 0", "Line 3: x differs");
+        row("in an input's own statement", "x = torch.ones(2) * (1 + gpu())", "Line 2: x differs");
+        row("behind autograd's back", "x = torch.ones(2)\ny = x * 1\ny.data.add_(gpu())", "Line 4: y differs");
+        row("a gradient",
+            "x = torch.ones(2, requires_grad=True)\ny = x * 2\ny.backward(torch.ones(2) + gpu() * x.detach())",
+            "Line 4: x.grad differs in 2 of 2");
+        row("a missing gradient", "x = torch.ones(2, requires_grad=True)\nif not gpu(): x.sum().backward()",
+            "x.grad exists on cpu but not on sim");
+        row("a NaN", "x = torch.ones(2)\ny = (x - 2 * gpu()).sqrt()", "is 1 against nan");
+        row("integers beyond 2^53", "x = torch.tensor([2**60])\ny = x + gpu()", "not rounding");
+        row("only printed", "x = torch.ones(2)\nprint(x + gpu())", "Line 3: the result of add differs");
+        row("a large tensor", "x = torch.ones(100, 100)\ny = x.clone()\ny[99, 98] += gpu()", "1 of 10000 elements");
+        row("sizes", "x = torch.ones(2 + gpu())", "x has sizes (2,) on cpu and (3,) on sim");
+        row("the outcome", "x = torch.ones(2)\ny = x.view(2 + gpu())",
+            "Line 3: sim raises RuntimeError where cpu goes on");
+    }
+
+    void aFaultIsPlacedAndBlamed() {
+        QFETCH(QString, script);
+        QFETCH(QString, expected);
+        const Compared compared(script.toStdString());
+        for (const QString& part : expected.split(". "))
+            SS_CONTAINS(compared.text, part.toStdString());
+        QCOMPARE(compared.tone, Verdict::Bad);
+    }
+
+    void theWrongSideIsNamedWhicheverComesFirst() {
+        const std::string script = "x = torch.rand(3)\ny = x + gpu()";
+        SS_CONTAINS(Compared(script, "sim", "cpu").text, "sim is wrong");
+        SS_CONTAINS(Compared(script, "cpu", "sim").text, "sim is wrong");
+    }
+
+    void errorsAreMeasuredAtTheWorstElement() {
+        const Compared compared("x = torch.tensor([1., 2., 4.])\ny = x + gpu() * torch.tensor([0, 2**-20, 1])");
+        const ValueDifference& found = *compared.comparison.decisive()->values;
+        QCOMPARE(found.count, 2);
+        QCOMPARE(found.beyondRounding, 1);
+        QCOMPARE(found.worst, Dims{2});
+        QCOMPARE(found.absolute, 1.0);
+        QCOMPARE(found.relative, 0.2);
+        QCOMPARE(*found.ulps, 0x1p21);
+    }
+
+    void otherStridesWithEqualValuesAreANote() {
+        const Compared compared("x = torch.rand(3, 4).t()\ny = x * 2", "cpu", "cpu,dense");
+        QCOMPARE(compared.tone, Verdict::Good);
+        QCOMPARE(compared.comparison.decisive()->severity, Severity::Note);
+        SS_CONTAINS(compared.text, "x has strides (1, 4) on cpu and (3, 1) on cpu,dense, with equal values");
+    }
+
+    void codeThatIgnoresStridesIsWrongAgainstDense() {
+        const Compared compared(readFile(sourcePath("resources/examples/5-gradient-read-as-dense.py")), "cpu",
+                                "cpu,dense");
+        SS_CONTAINS(compared.text, "x.grad differs in 8 of 12 elements, and that is not rounding: cpu is wrong. They "
+                                   "part in the backward of Square");
+    }
+
+    void aWriteThroughAViewThatDenseCopiedIsNoFault() {
+        const Compared compared("x = torch.zeros(2, 3)\ncolumn = x[:, 1]\ncolumn += 1\ny = x * 2", "cpu", "cpu,dense");
+        QCOMPARE(compared.tone, Verdict::Doubtful);
+        SS_CONTAINS(compared.text, "Line 4: dense gives column a storage of its own");
+    }
+
+    void whatIsTooLargeIsNotCalledEqual() {
+        const Compared compared("x = torch.zeros(300, 300)");
+        QCOMPARE(compared.tone, Verdict::Doubtful);
+        SS_CONTAINS(compared.text, "x was not compared");
+    }
+
+    void tracesStayAlignedAroundStepsOfOneSide() {
+        const Compared compared("x = torch.ones(2)\ny = (x.t() if gpu() else x).exp()\nz = y.neg()");
+        std::string rows;
+        for (const TraceRow& row : compared.comparison.rows)
+            rows += fmt::format("{}|{} ", row.left < 0 ? "" : compared.left.steps[row.left].op,
+                                row.right < 0 ? "" : compared.right.steps[row.right].op);
+        SS_COMPARE_TEXT(rows, "ones|ones |t exp|exp neg|neg ");
+    }
+};
+
+SS_SUITE(CompareTest, "compare");
+#include "test_compare.moc"
