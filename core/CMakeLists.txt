@@ -13,6 +13,7 @@ endfunction()
 
 add_core_library(base fmt::fmt)
 add_core_library(layout core_base)
+add_core_library(picture core_layout)
 add_core_library(plan core_layout)
 add_core_library(tensor core_plan)
 add_core_library(cpu core_plan)

@@ -1,8 +1,14 @@
 # These need only the command line, so they also run under the sanitizers.
 foreach(names "[_a-d]*" "[e-l]*" "[m-r]*" "[!_a-r]*")
     add_test(NAME "selftest.${names}" COMMAND stridescope selftest --only ${names})
-    add_test(NAME "selftest.sim.${names}" COMMAND stridescope selftest --on sim --only ${names})
+    if(NOT STRIDESCOPE_SANITIZERS)
+        add_test(NAME "selftest.sim.${names}" COMMAND stridescope selftest --on sim --only ${names})
+    endif()
 endforeach()
+if(STRIDESCOPE_SANITIZERS)
+    # These reach every kernel, in a tenth of the time.
+    add_test(NAME selftest.sim.large COMMAND stridescope selftest --on sim --only large_*)
+endif()
 if(NOT STRIDESCOPE_QT_TESTS)
     file(GLOB scripts CONFIGURE_DEPENDS scripts/*.py)
     foreach(script IN LISTS scripts)
@@ -19,7 +25,7 @@ set_source_files_properties(support/suite.cpp bench/cold_start.cpp
 add_compile_options(-O0)
 
 add_library(test_support STATIC support/suite.cpp support/engine.cpp)
-target_link_libraries(test_support PUBLIC worker_gpus core_selftest core_export Qt6::Test)
+target_link_libraries(test_support PUBLIC worker_gpus core_selftest core_export core_picture Qt6::Test)
 
 # One program for many suites, since linking is slow; each test_NAME.cpp registers the suite NAME.
 function(add_suites program)
@@ -39,8 +45,16 @@ endfunction()
 add_suites(test_core core/*.cpp gpu/*.cpp app/*.cpp)
 set_source_files_properties(gpu/test_simulator.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 if(STRIDESCOPE_GUI)
+    add_library(window_driver STATIC support/window_driver.cpp)
+    target_link_libraries(window_driver PUBLIC window Qt6::Test)
     add_suites(test_window views/*.cpp)
-    target_link_libraries(test_window PRIVATE window)
+    target_link_libraries(test_window PRIVATE window_driver)
+    foreach(tool bench/window_speed tools/screenshots)
+        cmake_path(GET tool STEM name)
+        add_executable(${name} ${tool}.cpp)
+        target_link_libraries(${name} PRIVATE window_driver)
+        add_dependencies(${name} stridescope)
+    endforeach()
 endif()
 
 add_executable(bench_cold_start bench/cold_start.cpp)

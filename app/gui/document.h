@@ -1,25 +1,33 @@
 #pragma once
 
-#include <QObject>
+#include "app/gui/recovery.h"
+
+#include <QFileSystemWatcher>
+#include <QTimer>
 
 class QPlainTextEdit;
 
 namespace stridescope {
 
-/// The file behind the editor's text. It asks before anything unsaved is lost, and shows what goes wrong.
+class NoticeBar;
+
+/// The file behind the editor's text. It asks before anything unsaved is lost, keeps a draft of that against a crash,
+/// follows changes from outside, and shows what goes wrong.
 class Document final : public QObject {
     Q_OBJECT
 
 public:
-    Document(QPlainTextEdit& editor, QWidget* window);
+    Document(QPlainTextEdit& editor, NoticeBar& notices, QWidget* window);
 
     /// Those that give a bool give false if they failed or the user backed out.
-    void startNew();
+    void startNew(const QString& text = {});
     bool open(const QString& path);
     void chooseAndOpen();
     bool save();
     bool saveAs();
     bool mayDiscard();
+    /// Offers the unsaved text of a window that crashed, if there is any.
+    void offerRecovery();
 
     QString title() const { return m_title; }
 
@@ -30,12 +38,25 @@ signals:
 
 private:
     void replace(const QString& text, const QString& path, const QString& title);
+    void setFile(const QString& path, const QString& title, const QString& textOnDisk);
     bool saveTo(const QString& path);
+    void keepDraft();
+    void followDisk();
+    /// As one step that can be undone.
+    void reload();
 
     QPlainTextEdit& m_editor;
+    NoticeBar& m_notices;
     QWidget* m_window;
     QString m_path; ///< Empty until there is a file that it may be saved to.
     QString m_title;
+    QString m_textOnDisk;
+    Recovery m_recovery;
+    bool m_hasWarnedOfDraft = false;
+    bool m_isAskingAboutFile = false;
+    QTimer m_draftDue;
+    QFileSystemWatcher m_watcher;
+    QTimer m_diskSettled;
 };
 
 void showProblem(QWidget* parent, const std::exception& error);

@@ -1,9 +1,9 @@
 #include "app/gui/main_window.h"
+#include "app/gui/preferences.h"
 #include "views/common/theme.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
-#include <QScreen>
 
 #include <clocale>
 
@@ -18,11 +18,10 @@ int main(int argc, char** argv) {
     parser.addPositionalArgument(QStringLiteral("FILE"), QApplication::translate("main", "A script to open."));
     parser.process(application);
 
-    stridescope::applyTheme(stridescope::Theme::of(QApplication::palette()).isDark);
+    const QVariant isDark = stridescope::preferences::value("isDark");
+    stridescope::applyTheme(isDark.isValid() ? isDark.toBool()
+                                             : stridescope::Theme::of(QApplication::palette()).isDark);
     stridescope::MainWindow window;
-    // The size of the title bar and borders is not known until the window shows.
-    const QSize frameAllowance(8, 40);
-    window.resize(QSize(1440, 880).boundedTo(window.screen()->availableSize() - frameAllowance));
     window.show();
     window.open(parser.positionalArguments().value(0));
     return QApplication::exec();

@@ -2,244 +2,228 @@
 
 #include "app/gui/document.h"
 #include "app/gui/export_dialog.h"
+#include "app/gui/notice_bar.h"
+#include "app/gui/preferences.h"
+#include "app/gui/run_status.h"
+#include "app/gui/start_page.h"
+#include "app/gui/target_picker.h"
 #include "app/gui/workbench.h"
-#include "core/analysis/step_text.h"
+#include "core/analysis/picture_choice.h"
 #include "core/base/error.h"
 #include "core/export/pytorch_script.h"
 #include "views/common/qt_text.h"
-#include "views/common/theme.h"
-#include "views/common/widgets.h"
+#include "views/findings/verdict_bar.h"
+#include "views/layout/layout_canvas.h"
+#include "views/layout/layout_panel.h"
 #include "views/script/script_editor.h"
 
-#include <QCheckBox>
-#include <QComboBox>
-#include <QCoreApplication>
-#include <QDir>
-#include <QLabel>
-#include <QMenuBar>
-#include <QMessageBox>
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QMimeData>
+#include <QScreen>
+#include <QStackedWidget>
 #include <QStatusBar>
 #include <QToolBar>
-#include <QToolButton>
 
 namespace stridescope {
-namespace {
 
 using namespace std::chrono_literals;
 
-QFileInfoList examples() {
-    return QDir(QStringLiteral(":/examples")).entryInfoList(QDir::Files, QDir::Name);
-}
-
-/// "2-overlapping-windows.py" is "Overlapping windows".
-QString exampleTitle(const QFileInfo& example) {
-    QString title = example.completeBaseName()
-                        .section(u'-', 1)
-                        .replace(u'-', u' ')
-                        .replace(QStringLiteral("nan"), QStringLiteral("NaN"));
-    return title.replace(0, 1, title[0].toUpper());
-}
-
-} // namespace
-
 MainWindow::MainWindow()
-    : m_workbench(new Workbench(m_focus, m_controller)), m_document(new Document(m_workbench->editor(), this)),
-      m_target(named(new QComboBox, "target", tr("Target to run on"))) {
+    : m_workbench(new Workbench(m_focus, m_controller)), m_notices(new NoticeBar),
+      m_document(new Document(m_workbench->editor(), *m_notices, this)),
+      m_left(new TargetPicker(QStringLiteral("left"), tr("&Left target"), nullptr)),
+      m_right(new TargetPicker(QStringLiteral("right"), tr("Ri&ght target"), m_left)) {
     setWindowIcon(QIcon(QStringLiteral(":/icons/stridescope.svg")));
-    setCentralWidget(m_workbench);
     setContextMenuPolicy(Qt::NoContextMenu);
-    statusBar()->setSizeGripEnabled(false);
+    setAcceptDrops(true);
     addFileMenu();
     addEditMenu();
-    addOtherMenus();
+    addViewMenu();
+    addRunMenu();
+    addHelpMenu();
     addToolBar();
+    addPages();
 
-    m_typingPause.setSingleShot(true);
-    m_typingPause.setInterval(60ms);
-    m_slowRun.setSingleShot(true);
-    m_slowRun.setInterval(300ms);
     ScriptEditor& editor = m_workbench->editor();
-    connect(&m_typingPause, &QTimer::timeout, this, &MainWindow::runScript);
+    auto* status = new RunStatus(m_controller, [&editor] { return editor.blockCount(); });
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addWidget(status, 1);
+    connect(status, &RunStatus::slownessChanged, m_stop, &QAction::setEnabled);
+
+    m_runDue.setSingleShot(true);
+    m_typoDue.setSingleShot(true);
+    m_typoDue.setInterval(600ms);
+    connect(&m_runDue, &QTimer::timeout, this, [this] {
+        runScript();
+        m_isTyping = m_workbench->editor().hasFocus();
+    });
+    connect(&m_typoDue, &QTimer::timeout, this, [this] { m_focus.show(std::exchange(m_typo, nullptr), false); });
     connect(&editor, &ScriptEditor::edited, this, [this] {
+        m_typoDue.stop();
         if (m_live->isChecked())
-            m_typingPause.start();
+            m_runDue.start();
     });
-    connect(m_workbench, &Workbench::built, this, [this] {
-        if (m_live->isChecked())
-            runScript();
-    });
+    connect(&editor, &ScriptEditor::fileDropped, this, &MainWindow::open, Qt::QueuedConnection);
     connect(&editor, &QPlainTextEdit::modificationChanged, this, &QWidget::setWindowModified);
     connect(m_document, &Document::titleChanged, this,
             [this] { setWindowTitle(m_document->title() + QStringLiteral("[*] – stridescope")); });
-    connect(m_document, &Document::replaced, this, [this] {
-        m_controller.forgetEarlierRuns();
-        m_focus.clear();
-        runScript();
-    });
-    connect(&m_controller, &RunController::started, &m_slowRun, qOverload<>(&QTimer::start));
-    connect(&m_slowRun, &QTimer::timeout, this, [this] {
-        m_stop->setEnabled(true);
-        statusBar()->showMessage(tr("Running…"));
-    });
-    connect(&m_controller, &RunController::finished, this, &MainWindow::showResult);
-    emit m_document->titleChanged();
-    editor.setFocus();
+    connect(m_document, &Document::replaced, this, &MainWindow::beginScript);
+    for (const TargetPicker* picker : {m_left, m_right})
+        connect(picker, &TargetPicker::changed, this, &MainWindow::runScript);
+    connect(&m_workbench->layoutPanel(), &LayoutPanel::saveRequested, this, &MainWindow::savePicture);
+    connect(&m_controller, &RunController::finished, this, &MainWindow::takeResult);
+    connect(&m_controller, &RunController::opsListed, &m_focus, &Focus::setOps);
+
+    // The size of the title bar and borders is not known until the window shows.
+    const QSize frameAllowance(8, 40);
+    if (!restoreGeometry(preferences::value("geometry").toByteArray()))
+        resize(QSize(1440, 880).boundedTo(screen()->availableSize() - frameAllowance));
+    setWindowTitle(QStringLiteral("stridescope[*]"));
+    showStartPage(true);
+    m_document->offerRecovery();
 }
 
 MainWindow::~MainWindow() {
-    delete m_workbench; // its panels use members that go before QWidget deletes its children
+    // These use members that go before QWidget deletes its children.
+    delete m_document;
+    delete centralWidget();
+}
+
+void MainWindow::addPages() {
+    m_startPage = new StartPage(
+        {findChild<QAction*>("file.new"), findChild<QAction*>("file.open"), findChild<QAction*>("file.paste")});
+    connect(m_startPage, &StartPage::fileChosen, this, &MainWindow::open);
+    auto* bench = new QWidget;
+    auto* column = new QVBoxLayout(bench);
+    column->setContentsMargins(8, 2, 8, 0);
+    column->setSpacing(2);
+    column->addWidget(new VerdictBar(m_focus));
+    column->addWidget(m_workbench, 1);
+    m_pages = new QStackedWidget;
+    m_pages->addWidget(m_startPage);
+    m_pages->addWidget(bench);
+    setCentralWidget(new QWidget);
+    auto* whole = new QVBoxLayout(centralWidget());
+    whole->setContentsMargins({});
+    whole->setSpacing(2);
+    whole->addWidget(m_notices);
+    whole->addWidget(m_pages, 1);
+}
+
+void MainWindow::showStartPage(bool isShown) {
+    if (isShown)
+        m_startPage->listRecentFiles();
+    m_toolBar->setVisible(!isShown);
+    statusBar()->setVisible(!isShown);
+    layout()->activate();
+    m_pages->setCurrentIndex(isShown ? 0 : 1);
+    for (QAction* command : m_scriptCommands)
+        command->setEnabled(!isShown);
+    findChild<QAction*>("view.start")->setChecked(isShown);
+    if (!isShown)
+        m_workbench->editor().setFocus();
 }
 
 void MainWindow::open(const QString& path) {
-    if (path.isEmpty() || !m_document->open(path))
-        m_document->open(examples().first().filePath());
+    if (!path.isEmpty())
+        m_document->open(path);
 }
 
-QAction* MainWindow::addCommand(QMenu* menu, const char* id, const QString& text, const QKeySequence& shortcut,
-                                const std::function<void()>& perform) {
-    auto* action = new QAction(text, this);
-    action->setObjectName(QLatin1String(id));
-    action->setShortcut(shortcut);
-    connect(action, &QAction::triggered, this, perform);
-    menu->addAction(action);
-    return action;
-}
-
-void MainWindow::addFileMenu() {
-    QMenu* file = menuBar()->addMenu(tr("&File"));
-    addCommand(file, "file.new", tr("&New"), QKeySequence::New, [this] { m_document->startNew(); });
-    addCommand(file, "file.open", tr("&Open…"), QKeySequence::Open, [this] { m_document->chooseAndOpen(); });
-    QMenu* samples = file->addMenu(tr("Open an e&xample"));
-    for (const QFileInfo& example : examples())
-        addCommand(samples, qPrintable("example." + example.completeBaseName()), exampleTitle(example), {},
-                   [this, example] { m_document->open(example.filePath()); });
-    file->addSeparator();
-    addCommand(file, "file.save", tr("&Save"), QKeySequence::Save, [this] { m_document->save(); });
-    addCommand(file, "file.saveAs", tr("Save &as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
-               [this] { m_document->saveAs(); });
-    addCommand(file, "file.export", tr("&Export reproducer…"), Qt::CTRL | Qt::Key_E, [this] {
-        m_exportsWhenRun = true;
-        runScript();
-    })->setIconText(tr("Export reproducer"));
-    file->addSeparator();
-    addCommand(file, "file.quit", tr("&Quit"), Qt::CTRL | Qt::Key_Q, [this] { close(); });
-}
-
-void MainWindow::addEditMenu() {
-    QMenu* edit = menuBar()->addMenu(tr("&Edit"));
-    ScriptEditor* editor = &m_workbench->editor();
-    const auto addWhen = [&](void (QPlainTextEdit::*isPossible)(bool), const char* id, const QString& text,
-                             QKeySequence::StandardKey key, void (QPlainTextEdit::*perform)()) {
-        QAction* action = addCommand(edit, id, text, key, [editor, perform] { (editor->*perform)(); });
-        action->setEnabled(!isPossible);
-        if (isPossible)
-            connect(editor, isPossible, action, &QAction::setEnabled);
-    };
-    addWhen(&QPlainTextEdit::undoAvailable, "edit.undo", tr("&Undo"), QKeySequence::Undo, &QPlainTextEdit::undo);
-    addWhen(&QPlainTextEdit::redoAvailable, "edit.redo", tr("&Redo"), QKeySequence::Redo, &QPlainTextEdit::redo);
-    edit->addSeparator();
-    addWhen(&QPlainTextEdit::copyAvailable, "edit.cut", tr("Cu&t"), QKeySequence::Cut, &QPlainTextEdit::cut);
-    addWhen(&QPlainTextEdit::copyAvailable, "edit.copy", tr("&Copy"), QKeySequence::Copy, &QPlainTextEdit::copy);
-    addWhen(nullptr, "edit.paste", tr("&Paste"), QKeySequence::Paste, &QPlainTextEdit::paste);
-    addWhen(nullptr, "edit.selectAll", tr("Select &all"), QKeySequence::SelectAll, &QPlainTextEdit::selectAll);
-}
-
-void MainWindow::addOtherMenus() {
-    QMenu* view = menuBar()->addMenu(tr("&View"));
-    QAction* dark =
-        addCommand(view, "view.dark", tr("&Dark theme"), {}, [this] { applyTheme(!Theme::of(palette()).isDark); });
-    dark->setCheckable(true);
-    dark->setChecked(Theme::of(palette()).isDark);
-
-    QMenu* run = menuBar()->addMenu(tr("&Run"));
-    addCommand(run, "run.run", tr("&Run"), {}, [this] {
-        runScript();
-    })->setShortcuts({Qt::Key_F5, Qt::CTRL | Qt::Key_Return});
-    m_stop = addCommand(run, "run.stop", tr("&Stop"), Qt::SHIFT | Qt::Key_F5, [this] { m_controller.stop(); });
-    m_stop->setEnabled(false);
-    m_live = addCommand(run, "run.live", tr("Run as you &type"), Qt::CTRL | Qt::Key_L, [this] {
-        if (m_live->isChecked())
-            runScript();
-    });
-    m_live->setCheckable(true);
-    m_live->setChecked(true);
-
-    addCommand(menuBar()->addMenu(tr("&Help")), "help.about", tr("&About stridescope"), {}, [this] {
-        QMessageBox::about(
-            this, tr("About stridescope"),
-            tr("<b>stridescope %1</b><p>A workbench for debugging tensors: their layout, gradients and trace.</p>"
-               "<p>This window is free software under the GNU GPL, version 3 or later, and comes with no warranty. "
-               "It uses Qt and QCustomPlot.</p>")
-                .arg(QCoreApplication::applicationVersion()));
-    });
-}
-
-void MainWindow::addToolBar() {
-    QToolBar* bar = QMainWindow::addToolBar(tr("Run"));
-    bar->setMovable(false);
-    const auto addButton = [&](const char* id, const char* role) {
-        QToolButton* button = makeButton({}, role);
-        button->setDefaultAction(findChild<QAction*>(QLatin1String(id)));
-        bar->addWidget(named(button, qPrintable(QLatin1String(id) + ".button"), button->text()));
-    };
-    addButton("run.run", "primary");
-    addButton("run.stop", "plain");
-    auto* live = named(new QCheckBox(tr("Live")), "live", tr("Run as you type"));
-    live->setChecked(true);
-    connect(live, &QCheckBox::clicked, m_live, &QAction::trigger);
-    connect(m_live, &QAction::toggled, live, &QCheckBox::setChecked);
-    bar->addWidget(live);
-
-    m_target->addItem(tr("The script's devices"), QStringLiteral("auto"));
-    m_target->addItem(tr("CPU"), QStringLiteral("cpu"));
-    m_target->addItem(tr("CPU · dense inputs"), QStringLiteral("cpu,dense"));
-    m_target->addItem(tr("Simulated GPU"), QStringLiteral("sim"));
-    for (const char* guard : {"empty-gemm", "overlapping-gemm", "empty-scalar"})
-        m_target->addItem(tr("CPU · without the %1 guard").arg(QLatin1String(guard)),
-                          QStringLiteral("cpu,without=") + QLatin1String(guard));
-    connect(m_target, &QComboBox::currentIndexChanged, this, &MainWindow::runScript);
-    bar->addWidget(makeLabel(tr("  Run on"), "muted"));
-    bar->addWidget(m_target);
-
-    auto* space = new QWidget;
-    space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    bar->addWidget(space);
-    addButton("file.export", "plain");
+void MainWindow::beginScript() {
+    const std::vector<Target> named = targetsNamedIn(m_workbench->editor().script());
+    m_left->setTarget(named.empty() ? Target() : named[0]);
+    m_right->setTarget(named.empty() ? std::nullopt : std::optional(named[1]));
+    m_controller.forgetEarlierRuns();
+    m_focus.clear();
+    runScript();
+    showStartPage(false);
 }
 
 void MainWindow::runScript() {
-    m_typingPause.stop();
-    m_controller.run(Target::parse(m_target->currentData().toString().toStdString()), {m_workbench->editor().script()},
-                     m_focus.tensorName());
+    m_runDue.stop();
+    m_typoDue.stop();
+    m_isTyping = false;
+    std::vector<Target> targets{*m_left->target()};
+    if (const std::optional<Target> right = m_right->target())
+        targets.push_back(*right);
+    m_controller.run(targets, m_workbench->editor().script(),
+                     m_focus.showsTheEnd() || !m_focus.pictured() || m_focus.pictured()->run().tensors.empty()
+                         ? m_focus.tensorName()
+                         : m_focus.pictured()->run().tensors[0].name);
 }
 
-void MainWindow::showResult(const ResultPointer& result, bool replacesPicture) {
-    m_focus.show(result, replacesPicture);
-    if (m_controller.isBusy())
+void MainWindow::takeResult(const ResultPointer& result, bool replacesPicture) {
+    if (m_isTyping && !replacesPicture && isUnfinishedText(result->run())) {
+        m_typo = result;
+        if (!m_controller.isBusy())
+            m_typoDue.start();
         return;
-    m_slowRun.stop();
-    m_stop->setEnabled(false);
-    const Run& run = result->run;
-    const bool hasEnded = run.status != Status::Crash && run.status != Status::Timeout;
-    statusBar()->showMessage(hasEnded ? tr("Ran in %1 ms on %2")
-                                            .arg(run.seconds * 1000, 0, 'f', 1)
-                                            .arg(gpuRemark(run).empty() ? tr("the CPU") : toQt(gpuRemark(run)))
-                                      : tr("The worker is gone; the next run starts a new one"));
-    if (std::exchange(m_exportsWhenRun, false))
+    }
+    m_focus.show(result, replacesPicture);
+    if (!m_controller.isBusy() && std::exchange(m_exportsWhenRun, false))
         exportReproducer();
+}
+
+void MainWindow::pasteAsNewScript(const QString& text) {
+    if (text.trimmed().isEmpty())
+        showProblem(this,
+                    UsageError("There is no text to paste. Copy some PyTorch code, or a whole bug report, first."));
+    else
+        m_document->startNew(pastedScript(text));
 }
 
 void MainWindow::exportReproducer() {
     try {
         const Result& result = *m_focus.latest();
-        (new ExportDialog(toQt(exportPyTorch(result.request, result.run)), this))->open();
+        // A crash leaves no inputs to write out, and a dense side has other layouts than the script.
+        const bool prefersOther =
+            result.isPair() && (result.run().inputs.empty() || result.targets[result.subject].makesInputsDense);
+        (new ExportDialog(
+             toQt(exportPyTorch(result.request, result.runs[prefersOther ? 1 - result.subject : result.subject])),
+             this))
+            ->open();
     } catch (const Error& error) {
         showProblem(this, UsageError("The script cannot be exported. Line {}: {}.", error.span.line, error.message));
     }
 }
 
+void MainWindow::savePicture() {
+    LayoutCanvas& canvas = m_workbench->layoutPanel().canvas();
+    try {
+        if (!canvas.hasScene())
+            throw UsageError("There is no picture to save yet.");
+        QFileDialog dialog(this, tr("Save the picture"), QStringLiteral("layout"),
+                           tr("SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"));
+        dialog.setAcceptMode(QFileDialog::AcceptSave);
+        dialog.setDefaultSuffix(QStringLiteral("svg"));
+        connect(&dialog, &QFileDialog::filterSelected, &dialog,
+                [&](const QString& filter) { dialog.setDefaultSuffix(filter.right(4).left(3)); });
+        if (dialog.exec() == QDialog::Accepted && canvas.hasScene())
+            canvas.save(dialog.selectedFiles().value(0).toStdString());
+    } catch (const Error& error) {
+        showProblem(this, error);
+    }
+}
+
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(m_document->mayDiscard());
+    m_workbench->saveArrangement();
+    preferences::set("geometry", saveGeometry());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    event->setAccepted(event->mimeData()->hasUrls() || event->mimeData()->hasText());
+}
+
+/// Later, so that a question about unsaved text does not hold up the program that the drag came from.
+void MainWindow::dropEvent(QDropEvent* event) {
+    const QString path = event->mimeData()->urls().value(0).toLocalFile();
+    QTimer::singleShot(0, this, [this, path, text = event->mimeData()->text()] {
+        path.isEmpty() ? pasteAsNewScript(text) : open(path);
+    });
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
 }
 
 } // namespace stridescope

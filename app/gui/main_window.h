@@ -5,14 +5,17 @@
 #include <QMainWindow>
 #include <QTimer>
 
-class QComboBox;
+class QStackedWidget;
 
 namespace stridescope {
 
 class Document;
+class NoticeBar;
+class StartPage;
+class TargetPicker;
 class Workbench;
 
-/// Joins the document, the runs and the panels, and holds the actions.
+/// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar.
 class MainWindow final : public QMainWindow {
     Q_OBJECT
 
@@ -20,37 +23,56 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    /// Opens the first example if `path` is empty.
+    /// Stays on the start page if `path` is empty or cannot be read.
     void open(const QString& path);
-
     Focus& focus() { return m_focus; }
     RunController& controller() { return m_controller; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
     /// `id` is the action's object name, which the menu, the toolbar and the tests share.
-    QAction* addCommand(QMenu* menu, const char* id, const QString& text, const QKeySequence& shortcut,
+    QAction* addCommand(QMenu* menu, const QString& id, const QString& text, const QList<QKeySequence>& shortcuts,
                         const std::function<void()>& perform);
+    /// Only for while there is a script.
+    QAction* addScriptCommand(QMenu* menu, const QString& id, const QString& text, const QList<QKeySequence>& shortcuts,
+                              const std::function<void()>& perform);
     void addFileMenu();
     void addEditMenu();
-    void addOtherMenus();
+    void addViewMenu();
+    void addRunMenu();
+    void addHelpMenu();
     void addToolBar();
 
+    void addPages();
+    void showStartPage(bool isShown);
+    void beginScript();
     void runScript();
-    void showResult(const ResultPointer& result, bool replacesPicture);
+    void takeResult(const ResultPointer& result, bool replacesPicture);
+    void pasteAsNewScript(const QString& text);
     void exportReproducer();
+    void savePicture();
 
     Focus m_focus;
     RunController m_controller;
     Workbench* m_workbench;
+    NoticeBar* m_notices;
     Document* m_document;
-    QComboBox* m_target;
+    TargetPicker* m_left;
+    TargetPicker* m_right;
+    QStackedWidget* m_pages = nullptr;
+    StartPage* m_startPage = nullptr;
+    QToolBar* m_toolBar = nullptr;
+    QList<QAction*> m_scriptCommands;
     QAction* m_live = nullptr;
     QAction* m_stop = nullptr;
-    QTimer m_typingPause;
-    QTimer m_slowRun;
+    QTimer m_runDue;
+    QTimer m_typoDue; ///< Half a line is no mistake yet, so its error waits for a pause.
+    ResultPointer m_typo;
+    bool m_isTyping = false;
     bool m_exportsWhenRun = false;
 };
 

@@ -1,16 +1,36 @@
 #include "app/gui/run_controller.h"
 
 #include "core/analysis/picture_choice.h"
+#include "core/base/error.h"
+
+#include <QTimer>
 
 namespace stridescope {
+namespace {
 
-RunController::RunController() : m_thread([this](const std::stop_token& closing) { work(closing); }) {}
+using namespace std::chrono_literals;
 
-void RunController::run(const Target& target, const Request& request, const std::string& shownName) {
+/// Stopping a job kills its worker, and a new one takes longer to start than most jobs to end.
+constexpr auto graceForReplacedJob = 40ms;
+/// Larger tensors are not compared, and their values stay in the worker.
+constexpr int64_t mostValuesInRun = 1 << 18;
+constexpr int64_t cellsNudged = 48;
+
+} // namespace
+
+RunController::RunController() : m_thread([this](const std::stop_token& closing) { work(closing); }) {
+    enqueue({this, [this](const std::stop_token&) -> Delivery {
+                 return [this, ops = m_sessions[0].ops()] { emit opsListed(ops); };
+             }});
+}
+
+void RunController::run(const std::vector<Target>& targets, const std::string& script, const std::string& shownName) {
     {
         const std::scoped_lock lock(m_mutex);
-        m_queuedRun = RunJob{++m_lastNumber, target, request, shownName};
-        m_currentJob.request_stop();
+        m_queuedRun = Job{this, [=, this, number = ++m_lastNumber](const std::stop_token& stop) {
+                              return performRun(number, targets, script, shownName, stop);
+                          }};
+        QTimer::singleShot(graceForReplacedJob, this, [replaced = m_currentJob]() mutable { replaced.request_stop(); });
     }
     m_hasWork.notify_one();
     emit started();
@@ -21,70 +41,95 @@ void RunController::stop() {
     m_currentJob.request_stop();
 }
 
-void RunController::requestTile(QObject* asker, const ResultPointer& result, const protocol::TileRequest& request,
-                                Receiver receive) {
+void RunController::enqueue(Job job) {
     {
         const std::scoped_lock lock(m_mutex);
-        std::erase_if(m_queuedTiles, [asker](const TileJob& job) { return job.asker == asker; });
-        m_queuedTiles.push_back({asker, result, request, std::move(receive)});
+        std::erase_if(m_queuedOthers, [&](const Job& earlier) { return earlier.asker == job.asker; });
+        m_queuedOthers.push_back(std::move(job));
     }
     m_hasWork.notify_one();
+}
+
+bool RunController::hasQueuedRun() {
+    const std::scoped_lock lock(m_mutex);
+    return m_queuedRun.has_value();
 }
 
 void RunController::work(const std::stop_token& closing) {
     const std::stop_callback stopsJob(closing, [this] { stop(); });
     std::unique_lock lock(m_mutex);
-    while (m_hasWork.wait(lock, closing, [this] { return m_queuedRun || !m_queuedTiles.empty(); }) &&
+    while (m_hasWork.wait(lock, closing, [this] { return m_queuedRun || !m_queuedOthers.empty(); }) &&
            !closing.stop_requested()) {
         m_currentJob = {};
         const std::stop_token stop = m_currentJob.get_token();
-        if (const std::optional<RunJob> run = std::exchange(m_queuedRun, std::nullopt)) {
-            lock.unlock();
-            perform(*run, stop);
-        } else {
-            const TileJob tile = std::move(m_queuedTiles.front());
-            m_queuedTiles.pop_front();
-            lock.unlock();
-            perform(tile, stop);
-        }
+        const Job job = std::move(m_queuedRun ? *m_queuedRun : m_queuedOthers.front());
+        m_queuedRun ? m_queuedRun.reset() : m_queuedOthers.pop_front();
+        lock.unlock();
+        if (Delivery delivery = job.perform(stop))
+            QMetaObject::invokeMethod(
+                this, [asker = job.asker, deliver = std::move(delivery)] { asker ? deliver() : void(); },
+                Qt::QueuedConnection);
         lock.lock();
     }
 }
 
-void RunController::perform(const RunJob& job, const std::stop_token& stop) {
-    const ResultPointer result =
-        std::make_shared<Result>(Result{job.request, m_session.run(job.target, job.request, stop)});
-    if (const std::scoped_lock lock(m_mutex); m_queuedRun && result->run.status == Status::Timeout)
-        return;
-    const bool replaces = replacesPicture(result->run, job.request.script, job.shownName);
-    if (replaces) {
-        m_session.keepLastRun();
-        m_kept = result;
-    }
-    QMetaObject::invokeMethod(
-        this,
-        [this, number = job.number, result, replaces] {
-            m_answeredNumber = number;
-            if (number >= m_firstWanted)
-                emit finished(result, replaces);
-        },
-        Qt::QueuedConnection);
+RunController::Delivery RunController::performRun(int number, const std::vector<Target>& targets,
+                                                  const std::string& script, const std::string& shownName,
+                                                  const std::stop_token& stop) {
+    const Request request{.script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun};
+    std::vector<Run> runs{m_sessions[0].run(targets[0], request, stop)};
+    if (targets.size() > 1 && !stop.stop_requested())
+        runs.push_back(m_sessions[1].run(targets[1], withInputsOf(runs[0], request), stop));
+    const std::vector<Target> ran(targets.begin(), targets.begin() + std::ssize(runs));
+    const ResultPointer result = std::make_shared<Result>(
+        resultOf(request, ran, std::move(runs), m_sessions[0].runner(judgeOf(ran.front(), ran.back()), stop)));
+    if (stop.stop_requested() && hasQueuedRun())
+        return {};
+    const bool replaces = replacesPicture(result->run(), script, shownName);
+    for (size_t side = 0; replaces && side < ran.size(); ++side)
+        m_sessions[side].keepLastRun();
+    m_kept = replaces ? result : m_kept;
+    enqueue({nullptr, [this, ran](const std::stop_token&) {
+                 for (size_t side = 0; side < ran.size(); ++side)
+                     m_sessions[side].prepare(ran[side]);
+                 return Delivery();
+             }});
+    return [this, number, result, replaces] {
+        m_answeredNumber = number;
+        if (number >= m_firstWanted)
+            emit finished(result, replaces);
+    };
 }
 
-void RunController::perform(const TileJob& job, const std::stop_token& stop) {
-    if (job.result != m_kept)
-        return;
-    const std::optional<protocol::Tile> tile = m_session.tile(job.request, stop);
-    // The run that interrupted it ends in a result, upon which the panel asks again.
-    if (const std::scoped_lock lock(m_mutex); m_queuedRun && !tile)
-        return;
-    QMetaObject::invokeMethod(
-        this,
-        [job, tile] {
-            if (job.asker)
-                job.receive(tile.value_or(protocol::Tile{}));
-        },
-        Qt::QueuedConnection);
+void RunController::requestTile(QObject* asker, const ResultPointer& result, int side,
+                                const protocol::TileRequest& request,
+                                std::function<void(const protocol::Tile&)> receive) {
+    enqueue({asker, [=, this, receive = std::move(receive)](const std::stop_token& stop) -> Delivery {
+                 const std::optional<protocol::Tile> tile =
+                     result == m_kept ? m_sessions[side].tile(request, stop) : std::nullopt;
+                 // The run that interrupted it ends in a result, upon which the panel asks again.
+                 if (!tile && (result != m_kept || hasQueuedRun()))
+                     return {};
+                 return [receive, tile] { receive(tile.value_or(protocol::Tile{})); };
+             }});
+}
+
+void RunController::requestGradcheck(QObject* asker, const ResultPointer& result,
+                                     std::function<void(const GradcheckReport&)> receive) {
+    enqueue({asker, [this, result, receive = std::move(receive)](const std::stop_token& stop) -> Delivery {
+                 GradcheckReport report;
+                 const Runner runner = m_sessions[result->subject].runner(result->targets[result->subject], stop);
+                 // It gives way between two of its many runs, which spares the worker.
+                 const Runner yielding = [&](const Request& request) {
+                     return hasQueuedRun() ? Run{.status = Status::Timeout, .failure = Failure()} : runner(request);
+                 };
+                 try {
+                     report = gradcheck(result->request.script, yielding, cellsNudged);
+                 } catch (const Error& error) {
+                     report.outcome = {.status = Status::Error, .failure = Failure{.message = error.message}};
+                 }
+                 return hasQueuedRun() ? Delivery() : [receive, report] { receive(report); };
+             }});
 }
 
 } // namespace stridescope

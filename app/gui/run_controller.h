@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/run/session.h"
-#include "views/common/focus.h"
+#include "views/common/workers.h"
 
 #include <QPointer>
 
@@ -12,47 +12,46 @@
 
 namespace stridescope {
 
-/// Runs scripts and reads tiles on a thread of its own, so that the window neither computes nor waits.
-class RunController final : public QObject, public TileSource {
+/// Runs scripts and answers the panels on a thread of its own, so that the window neither computes nor waits.
+class RunController final : public QObject, public Workers {
     Q_OBJECT
 
 public:
     RunController();
 
-    /// Stops and replaces any earlier request. `shownName` is the tensor now pictured, or empty.
-    void run(const Target& target, const Request& request, const std::string& shownName);
+    /// Replaces any earlier request. `shownName` is the tensor now pictured, or empty.
+    void run(const std::vector<Target>& targets, const std::string& script, const std::string& shownName);
     /// The stopped run still gives a result.
     void stop();
     /// Results that are already on their way are dropped.
     void forgetEarlierRuns() { m_firstWanted = m_lastNumber + 1; }
-
     bool isBusy() const { return m_answeredNumber != m_lastNumber; }
-    pid_t busyProcess() const { return m_session.busyProcess(); }
+    const Session::Progress& progress(int side) const { return m_sessions[side].progress(); }
 
-    void requestTile(QObject* asker, const ResultPointer& result, const protocol::TileRequest& request,
-                     Receiver receive) override;
+    void requestTile(QObject* asker, const ResultPointer& result, int side, const protocol::TileRequest& request,
+                     std::function<void(const protocol::Tile&)> receive) override;
+    void requestGradcheck(QObject* asker, const ResultPointer& result,
+                          std::function<void(const GradcheckReport&)> receive) override;
 
 signals:
     void started();
     void finished(const ResultPointer& result, bool replacesPicture);
+    void opsListed(const std::vector<OpInfo>& ops);
 
 private:
-    struct RunJob {
-        int number;
-        Target target;
-        Request request;
-        std::string shownName;
-    };
-    struct TileJob {
+    /// What a job leaves for the GUI thread to do; may be empty.
+    using Delivery = std::function<void()>;
+
+    struct Job {
         QPointer<QObject> asker;
-        ResultPointer result;
-        protocol::TileRequest request;
-        Receiver receive;
+        std::function<Delivery(const std::stop_token&)> perform;
     };
 
+    void enqueue(Job job);
     void work(const std::stop_token& closing);
-    void perform(const RunJob& job, const std::stop_token& stop);
-    void perform(const TileJob& job, const std::stop_token& stop);
+    Delivery performRun(int number, const std::vector<Target>& targets, const std::string& script,
+                        const std::string& shownName, const std::stop_token& stop);
+    bool hasQueuedRun();
 
     // For the GUI thread.
     int m_lastNumber = 0;
@@ -60,14 +59,14 @@ private:
     int m_firstWanted = 0;
 
     // For the job thread.
-    Session m_session;
+    std::array<Session, 2> m_sessions;
     ResultPointer m_kept;
 
     // For both.
     std::mutex m_mutex;
     std::condition_variable_any m_hasWork;
-    std::optional<RunJob> m_queuedRun;
-    std::deque<TileJob> m_queuedTiles;
+    std::optional<Job> m_queuedRun;
+    std::deque<Job> m_queuedOthers;
     std::stop_source m_currentJob;
     std::jthread m_thread; ///< Last, so that it ends before what it uses.
 };

@@ -1,101 +1,187 @@
 #include "app/gui/workbench.h"
 
+#include "app/gui/dock.h"
+#include "app/gui/preferences.h"
 #include "views/builder/builder_panel.h"
 #include "views/common/widgets.h"
 #include "views/findings/findings_panel.h"
 #include "views/findings/output_panel.h"
-#include "views/findings/verdict_bar.h"
-#include "views/heat_map/heat_map_panel.h"
+#include "views/graph/graph_panel.h"
 #include "views/layout/layout_panel.h"
+#include "views/numbers/flow_panel.h"
+#include "views/numbers/gradcheck_panel.h"
+#include "views/numbers/numbers_panel.h"
+#include "views/script/find_bar.h"
 #include "views/script/script_editor.h"
 #include "views/trace/trace_panel.h"
 
 #include <QBoxLayout>
-#include <QScrollArea>
-#include <QSplitter>
-#include <QTabWidget>
+#include <QTabBar>
 
 namespace stridescope {
 namespace {
 
-constexpr int gap = 8;
-
-struct Page {
-    QWidget* panel;
-    QString title;
-};
-
-QTabWidget* tabsOf(const char* id, std::initializer_list<Page> pages) {
-    QTabWidget* tabs = named(new QTabWidget, id, pages.begin()->title);
-    for (const Page& page : pages)
-        tabs->addTab(page.panel, page.title);
-    return tabs;
-}
-
-QWidget* card(QWidget* content) {
-    auto* frame = new QFrame;
-    frame->setProperty("role", QStringLiteral("card"));
-    auto* layout = new QVBoxLayout(frame);
-    layout->setContentsMargins(2, 2, 2, 2);
-    layout->addWidget(content);
-    return frame;
-}
-
-/// `firstShare` is in per cent.
-QWidget* split(Qt::Orientation orientation, QWidget* first, QWidget* second, int firstShare) {
-    auto* splitter = new QSplitter(orientation);
-    splitter->setHandleWidth(gap);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(first);
-    splitter->addWidget(second);
-    splitter->setSizes({firstShare * 100, (100 - firstShare) * 100});
-    return splitter;
-}
-
-QWidget* scrolling(QWidget* content) {
-    auto* area = new QScrollArea;
-    area->setFrameShape(QFrame::NoFrame);
-    area->setWidgetResizable(true);
-    area->setFocusPolicy(Qt::NoFocus);
-    area->setWidget(content);
-    return area;
-}
+constexpr int arrangementVersion = 1;
 
 } // namespace
 
-Workbench::Workbench(Focus& focus, TileSource& tiles) : m_editor(new ScriptEditor(focus)) {
-    auto* builder = new BuilderPanel(focus, [this] { return m_editor->script(); });
-    connect(builder, &BuilderPanel::editRequested, this, [this](const TextEdit& edit, bool isContinuation) {
-        m_editor->apply(edit, isContinuation);
-        emit built();
-    });
-    QTabWidget* numbers =
-        tabsOf("numberTabs", {{new HeatMapPanel(focus, tiles, HeatMapPanel::ValuesOfTensor), tr("Values")},
-                              {new HeatMapPanel(focus, tiles, HeatMapPanel::Gradient), tr("Gradients")}});
-    QTabWidget* reports = tabsOf("reportTabs", {{new TracePanel(focus), tr("Trace")},
-                                                {new FindingsPanel(focus), tr("Findings")},
-                                                {new OutputPanel(focus), tr("Output")}});
-    connect(&focus, &Focus::resultChanged, this, [&focus, numbers, reports, hadGradients = false]() mutable {
-        const auto findings = focus.latest() ? focus.latest()->run.findings.size() : 0;
-        reports->setTabText(1, findings > 0 ? tr("Findings (%1)").arg(findings) : tr("Findings"));
-        reports->setTabText(2, focus.traced() && !focus.traced()->run.output.empty() ? tr("Output •") : tr("Output"));
-        // The gradients come forward when there first are some, and step back when a script has none.
-        const bool hasGradients = std::any_of(focus.tensors().begin(), focus.tensors().end(),
-                                              [](const NamedTensor& tensor) { return tensor.grad.has_value(); });
-        if (std::exchange(hadGradients, hasGradients) != hasGradients)
-            numbers->setCurrentIndex(hasGradients ? 1 : 0);
-    });
+Workbench::Workbench(Focus& focus, Workers& workers)
+    : m_focus(focus), m_editor(new ScriptEditor(focus)), m_findBar(new FindBar(*m_editor)),
+      m_builder(new BuilderPanel(focus, [this] { return m_editor->script(); })),
+      m_layout(new LayoutPanel(focus, workers)) {
+    setWindowFlags(Qt::Widget);
+    setDockOptions(AllowNestedDocks | AllowTabbedDocks);
+    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    addDocks(workers);
+    connect(m_builder, &BuilderPanel::editRequested, m_editor, &ScriptEditor::apply);
+    connect(m_layout, &LayoutPanel::enlargementRequested, this, &Workbench::toggleEnlargedLayout);
+    connect(
+        m_layout, &LayoutPanel::roomWanted, this,
+        [this](int pixels) {
+            const Dock& below = dock("values").visibleRegion().isEmpty() ? dock("gradients") : dock("values");
+            const int spare = below.height() - fontMetrics().height() * 12;
+            if (std::min(pixels, spare) > 0)
+                resizeDocks({&dock("layout")}, {dock("layout").height() + tabHeight() + std::min(pixels, spare)},
+                            Qt::Vertical);
+        },
+        Qt::QueuedConnection);
+    connect(&focus, &Focus::resultChanged, this, &Workbench::followResult);
+    connect(&focus, &Focus::numbersRequested, this, &Workbench::raiseNumbers);
+}
 
-    QWidget* left = split(Qt::Vertical, card(tabsOf("scriptTabs", {{m_editor, tr("Script")}})),
-                          card(tabsOf("builderTabs", {{scrolling(builder), tr("Tensor builder")}})), 55);
-    QWidget* below = split(Qt::Horizontal, card(numbers), card(reports), 43);
-    QWidget* right =
-        split(Qt::Vertical, card(tabsOf("layoutTabs", {{new LayoutPanel(focus), tr("Layout")}})), below, 56);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(gap, gap / 2, gap, 0);
-    column->setSpacing(gap);
-    column->addWidget(new VerdictBar(focus));
-    column->addWidget(split(Qt::Horizontal, left, right, 35), 1);
+void Workbench::addDocks(Workers& workers) {
+    auto* script = new QWidget;
+    auto* column = new QVBoxLayout(script);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(m_editor);
+    column->addWidget(m_findBar);
+    m_docks = {new Dock("script", tr("Script"), script),
+               new Dock("builder", tr("Tensor builder"), m_builder),
+               new Dock("layout", tr("Layout"), m_layout),
+               new Dock("graph", tr("Autograd graph"), new GraphPanel(m_focus)),
+               new Dock("values", tr("Values"), new NumbersPanel(m_focus, workers, NumbersPanel::ValuesOfTensor)),
+               new Dock("gradients", tr("Gradients"), new NumbersPanel(m_focus, workers, NumbersPanel::Gradient)),
+               new Dock("flow", tr("Gradient flow"), new FlowPanel(m_focus)),
+               new Dock("gradcheck", tr("Finite differences"), new GradcheckPanel(m_focus, workers)),
+               new Dock("trace", tr("Trace"), new TracePanel(m_focus)),
+               new Dock("findings", tr("Findings"), new FindingsPanel(m_focus)),
+               new Dock("output", tr("Output"), new OutputPanel(m_focus))};
+    for (Dock* each : m_docks) {
+        addDockWidget(Qt::LeftDockWidgetArea, each);
+        connect(each, &QDockWidget::dockLocationChanged, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
+        connect(each, &QDockWidget::topLevelChanged, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
+        connect(each->toggleViewAction(), &QAction::toggled, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
+    }
+    resetArrangement();
+}
+
+Dock& Workbench::dock(const char* id) const {
+    return **std::find_if(m_docks.begin(), m_docks.end(), [&](const Dock* each) {
+        return each->objectName() == QLatin1String("dock.") + QLatin1String(id);
+    });
+}
+
+int Workbench::tabHeight() const {
+    const auto* bar = findChild<QTabBar*>({}, Qt::FindDirectChildrenOnly);
+    return bar && !tabifiedDockWidgets(&dock("layout")).isEmpty() ? bar->sizeHint().height() : 0;
+}
+
+void Workbench::toggleEnlargedLayout() {
+    if (!m_beforeEnlarging.isEmpty()) {
+        restoreState(std::exchange(m_beforeEnlarging, {}), arrangementVersion);
+        markTabbedDocks();
+        return;
+    }
+    m_beforeEnlarging = saveState(arrangementVersion);
+    for (const char* id : {"values", "gradients", "flow", "gradcheck", "trace", "findings", "output"})
+        dock(id).hide();
+}
+
+void Workbench::resetArrangement() {
+    m_beforeEnlarging.clear();
+    for (Dock* each : m_docks) {
+        each->setFloating(false);
+        removeDockWidget(each);
+    }
+    addDockWidget(Qt::LeftDockWidgetArea, &dock("script"));
+    splitDockWidget(&dock("script"), &dock("layout"), Qt::Horizontal);
+    splitDockWidget(&dock("script"), &dock("builder"), Qt::Vertical);
+    splitDockWidget(&dock("layout"), &dock("values"), Qt::Vertical);
+    splitDockWidget(&dock("values"), &dock("trace"), Qt::Horizontal);
+    for (const auto& [first, next] : {std::pair{"layout", "graph"},
+                                      {"values", "gradients"},
+                                      {"gradients", "flow"},
+                                      {"flow", "gradcheck"},
+                                      {"trace", "findings"},
+                                      {"findings", "output"}})
+        tabifyDockWidget(&dock(first), &dock(next));
+    for (Dock* each : m_docks)
+        each->show();
+    for (const char* front : {"layout", "values", "trace"})
+        dock(front).raise();
+    markTabbedDocks();
+    layout()->activate();
+    const int builderHeight = std::min(fontMetrics().height() * 18, height() / 2);
+    resizeDocks({&dock("script"), &dock("values"), &dock("trace")},
+                {width() * 35 / 100, width() * 34 / 100, width() * 31 / 100}, Qt::Horizontal);
+    resizeDocks({&dock("script"), &dock("builder"), &dock("layout"), &dock("values")},
+                {height() - builderHeight, builderHeight, height() * 51 / 100, height() * 49 / 100}, Qt::Vertical);
+}
+
+void Workbench::saveArrangement() const {
+    if (m_isArranged)
+        preferences::set("arrangement",
+                         m_beforeEnlarging.isEmpty() ? saveState(arrangementVersion) : m_beforeEnlarging);
+}
+
+/// Only now is there a size to share out.
+void Workbench::showEvent(QShowEvent* event) {
+    QMainWindow::showEvent(event);
+    if (!std::exchange(m_isArranged, true) &&
+        !restoreState(preferences::value("arrangement").toByteArray(), arrangementVersion))
+        resetArrangement();
+    markTabbedDocks();
+}
+
+void Workbench::markTabbedDocks() {
+    for (Dock* each : m_docks) {
+        const QList<QDockWidget*> others = tabifiedDockWidgets(each);
+        each->setTabbed(!each->isFloating() && std::any_of(others.begin(), others.end(), [](const QDockWidget* other) {
+            return !other->isHidden();
+        }));
+    }
+    for (QTabBar* bar : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
+        bar->setDrawBase(false);
+        bar->setAccessibleName(tr("Panels"));
+    }
+}
+
+void Workbench::followResult() {
+    const ResultPointer& latest = m_focus.latest();
+    const size_t findings = latest ? FindingsPanel::entriesOf(*latest).size() : 0;
+    dock("findings").setRemark(findings > 0 ? QStringLiteral("(%1)").arg(findings) : QString());
+    dock("output").setRemark(m_focus.traced() && !m_focus.traced()->run().output.empty() ? QStringLiteral("•")
+                                                                                         : QString());
+    if (!m_focus.pictured()) {
+        m_wasAboutGradients.reset();
+        return;
+    }
+    // The gradients come forward when there first are some, unless values differ, and step back when there are none.
+    const Difference* first = m_focus.pictured()->comparison.decisive();
+    const bool isAboutGradients = first && first->values
+                                      ? first->kind == Difference::Gradient
+                                      : std::any_of(m_focus.tensors().begin(), m_focus.tensors().end(),
+                                                    [](const NamedTensor& tensor) { return tensor.grad.has_value(); });
+    const bool showsNumbers = !dock("values").visibleRegion().isEmpty() || !dock("gradients").visibleRegion().isEmpty();
+    if (const std::optional<bool> was = std::exchange(m_wasAboutGradients, isAboutGradients);
+        was != isAboutGradients && (showsNumbers || !was))
+        raiseNumbers(isAboutGradients);
+}
+
+void Workbench::raiseNumbers(bool ofGradient) {
+    dock(ofGradient ? "gradients" : "values").raise();
 }
 
 } // namespace stridescope

@@ -1,28 +1,55 @@
 #pragma once
 
-#include "views/common/focus.h"
+#include "views/common/workers.h"
 
-#include <QWidget>
+#include <QMainWindow>
 
 namespace stridescope {
 
+class BuilderPanel;
+class Dock;
+class FindBar;
+class LayoutPanel;
 class ScriptEditor;
 
-/// The panels, arranged.
-class Workbench final : public QWidget {
+/// The panels in their docks, and which of them come forward when.
+class Workbench final : public QMainWindow {
     Q_OBJECT
 
 public:
-    Workbench(Focus& focus, TileSource& tiles);
+    Workbench(Focus& focus, Workers& workers);
 
     ScriptEditor& editor() const { return *m_editor; }
+    FindBar& findBar() const { return *m_findBar; }
+    BuilderPanel& builder() const { return *m_builder; }
+    LayoutPanel& layoutPanel() const { return *m_layout; }
+    const std::vector<Dock*>& docks() const { return m_docks; }
+    Dock& dock(const char* id) const;
 
-signals:
-    /// The builder has changed the script, and is waiting to hear what came of it.
-    void built();
+    /// Hides the panels under the layout, or brings them back.
+    void toggleEnlargedLayout();
+    void resetArrangement();
+    void saveArrangement() const;
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
+    void addDocks(Workers& workers);
+    int tabHeight() const;
+    void markTabbedDocks();
+    void followResult();
+    void raiseNumbers(bool ofGradient);
+
+    Focus& m_focus;
     ScriptEditor* m_editor;
+    FindBar* m_findBar;
+    BuilderPanel* m_builder;
+    LayoutPanel* m_layout;
+    std::vector<Dock*> m_docks;
+    bool m_isArranged = false;
+    QByteArray m_beforeEnlarging; ///< Empty unless the layout is enlarged.
+    std::optional<bool> m_wasAboutGradients;
 };
 
 } // namespace stridescope

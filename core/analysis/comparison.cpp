@@ -14,6 +14,8 @@ namespace {
 
 /// Everything after a real difference tends to differ too.
 constexpr int mostOfEachSeverity = 50;
+constexpr size_t mostOfSteps = 500;
+constexpr int mostLargeReferences = 4;
 
 int failureLine(const Run& run) {
     return run.failure ? run.failure->statement.line : INT_MAX;
@@ -97,12 +99,12 @@ private:
                                      std::string name) {
         if (haveEqualValues(*a.values, *b.values))
             return std::nullopt;
-        Difference difference{.name = std::move(name), .reference = m_judge.referenceFor(subject)};
+        Difference difference{.name = std::move(name), .reference = m_judge.referenceFor(subject), .subject = subject};
         difference.values = measureDifference(a, b, difference.reference);
         difference.severity = difference.values->blame == Blame::Rounding ? Severity::Note : Severity::Error;
         difference.message =
             valueSentence(difference.name, a.layout.numel(), *difference.values, m_left.name, m_right.name);
-        if (a.layout.numel() > maxInlineValues)
+        if (a.layout.numel() > maxInlineValues && ++m_largeReferences > mostLargeReferences)
             difference.reference.reset();
         return difference;
     }
@@ -127,10 +129,16 @@ private:
                 if (!found)
                     continue;
                 const bool isError = found->severity == Severity::Error;
+                if (isError && pair.state != TraceRow::Differs)
+                    pair.soundSide = found->values->blame == Blame::Left    ? 1
+                                     : found->values->blame == Blame::Right ? 0
+                                                                            : -1;
                 pair.state = std::max(pair.state, isError ? TraceRow::Differs : TraceRow::Rounding);
                 found->kind = a.phase == Phase::Backward ? Difference::Gradient : Difference::Value;
                 found->line = a.statement.line;
                 found->row = row;
+                if (m_result.ofSteps.size() < mostOfSteps)
+                    m_result.ofSteps.push_back(*found);
                 if (!m_worstStep || (isError && m_worstStep->severity != Severity::Error))
                     m_worstStep = std::move(found);
             }
@@ -202,8 +210,7 @@ private:
                 if (!found || !hasRoomFor(found->severity))
                     continue;
                 found->line = line;
-                found->leftChange = a;
-                found->rightChange = b;
+
                 found->row = rowFor(line);
                 add(std::move(*found));
             }
@@ -229,6 +236,7 @@ private:
                 return (isLeft ? pair.left : pair.right) == step;
             });
             row->state = TraceRow::Differs;
+            row->soundSide = isLeft ? 1 : 0;
             difference.row = static_cast<int>(row - m_result.rows.begin());
         }
         m_result.differences.push_back(std::move(difference));
@@ -265,6 +273,7 @@ private:
     int m_endLine = INT_MAX; ///< Statements from here on are not compared.
     std::optional<Difference> m_worstStep;
     std::array<int, 3> m_counts{};
+    int m_largeReferences = 0;
 };
 
 } // namespace

@@ -17,15 +17,15 @@ struct Difference {
     std::string name; ///< Of the tensor or scalar, if it is about one.
     std::string message;
     std::optional<ValueDifference> values;
-    std::optional<Reference> reference; ///< For a tensor whose values travel in a Run.
-    int leftChange = -1;
-    int rightChange = -1;
-    int row = -1; ///< Where in the aligned traces it arises.
+    std::optional<Reference> reference; ///< Dropped for all but the first few large tensors.
+    Subject subject;                    ///< In the left run.
+    int row = -1;                       ///< Where in the aligned traces it arises.
 };
 
 struct Comparison {
     std::vector<TraceRow> rows;
     std::vector<Difference> differences; ///< In the script's order.
+    std::vector<Difference> ofSteps;     ///< In the results of outer steps, which only explain the others.
     int64_t tensorsCompared = 0;
     int64_t gradientsCompared = 0;
 

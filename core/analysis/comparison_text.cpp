@@ -50,7 +50,7 @@ Verdict agreement(const Comparison& comparison, const Side& left, const Side& ri
     const Difference* note = comparison.decisive();
     const bool isRounding = note && note->values;
     if (own.tone != Verdict::Good)
-        return {own.tone, own.headline, sentence + (isRounding ? ", up to rounding." : "."), own.line};
+        return {own.tone, own.headline, sentence + (isRounding ? ", up to rounding." : "."), own.line, own.step};
     if (!note)
         return {Verdict::Good, sentence + ", exactly.", own.line > 0 ? own.detail : "", own.line};
     return {Verdict::Good, sentence + (isRounding ? ", up to rounding." : "."),
@@ -161,6 +161,19 @@ std::string devicesSentence(const Side& left, const Side& right) {
         return where.empty() ? "" : fmt::format("{} ran on {}. ", side.name, where);
     };
     return std::string(trimmed(sentence(left, here) + sentence(right, there)));
+}
+
+std::string stateText(const TraceRow& row, int side, const Run& run) {
+    const int step = side == 0 ? row.left : row.right;
+    if (step < 0)
+        return "";
+    if (!run.steps[step].hasFinished)
+        return outerStepOf(run, run.failure ? run.failure->step : -1) == step ? "✕ " + run.failure->type : "✕";
+    const std::string mark = row.state == TraceRow::Same || row.soundSide == side ? "✓"
+                             : row.state == TraceRow::Rounding                    ? "≈ rounding"
+                             : row.soundSide < 0                                  ? "≠ differs"
+                                                                                  : "✕ wrong";
+    return fallbackWithin(run, step).empty() ? mark : mark + " on the CPU";
 }
 
 std::string resultName(const Step& step) {

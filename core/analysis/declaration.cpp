@@ -1,5 +1,6 @@
 #include "core/analysis/declaration.h"
 
+#include "core/layout/facts.h"
 #include "core/syntax/calls.h"
 
 #include <fmt/core.h>
@@ -80,33 +81,9 @@ struct Factory {
     std::string device;
 };
 
-/// Enough for whole rows, so that the padding after the last one shows too.
-int64_t storageFor(const Layout& layout) {
-    int64_t cells = layout.cellsNeeded();
-    for (int dim = 0; dim < layout.rank() && !layout.isEmpty(); ++dim) {
-        if (layout.sizes[dim] > 1)
-            cells = std::max(cells, checkedSum(layout.offset, checkedProduct(layout.sizes[dim], layout.strides[dim])));
-    }
-    return cells;
-}
-
 std::string stridedCall(const Layout& layout, bool spellsOffset) {
     return fmt::format(".as_strided({}, {}{})", tupleText(layout.sizes), tupleText(layout.strides),
                        spellsOffset || layout.offset != 0 ? fmt::format(", {}", layout.offset) : "");
-}
-
-std::string freshExpression(const TensorSpec& spec, const std::string& device) {
-    const int64_t cells = storageFor(spec.layout);
-    const bool isBoolArange = spec.fill == Fill::Arange && spec.dtype == DType::Bool; // PyTorch has none
-    std::string call = fmt::format("{}({}", factoryNames[static_cast<size_t>(spec.fill)], cells);
-    if (spec.fill >= Fill::Rand && !isFloating(spec.dtype))
-        call = fmt::format("torch.randint({}, ({},)", spec.dtype == DType::Bool ? 2 : 10, cells);
-    if (spec.fill == Fill::Arange && spec.dtype == DType::Float32)
-        call += ".";
-    else if (spec.dtype != DType::Float32 && !isBoolArange)
-        call += fmt::format(", dtype=torch.{}", dtypeName(spec.dtype));
-    return call + (device.empty() ? "" : ", device=" + device) + (isBoolArange ? ").bool()" : ")") +
-           stridedCall(spec.layout, false);
 }
 
 /// The source keeps its text. `requires_grad=True` leaves it, or the tensor made from it would be no leaf.
@@ -173,6 +150,39 @@ bool isInput(const Run& run, const SourceSpan& statement) {
 
 } // namespace
 
+int64_t storageFor(const Layout& layout) {
+    int64_t cells = layout.cellsNeeded();
+    for (int dim = 0; dim < layout.rank() && !layout.isEmpty(); ++dim) {
+        if (layout.sizes[dim] > 1)
+            cells = std::max(cells, checkedSum(layout.offset, checkedProduct(layout.sizes[dim], layout.strides[dim])));
+    }
+    return cells;
+}
+
+std::string expressionFor(const TensorSpec& spec, const std::string& device) {
+    const int64_t cells = spec.storageCells.value_or(storageFor(spec.layout));
+    const bool isBoolArange = spec.fill == Fill::Arange && spec.dtype == DType::Bool; // PyTorch has none
+    std::string call = fmt::format("{}({}", factoryNames[static_cast<size_t>(spec.fill)], cells);
+    if (spec.fill >= Fill::Rand && !isFloating(spec.dtype))
+        call = fmt::format("torch.randint({}, ({},)", spec.dtype == DType::Bool ? 2 : 10, cells);
+    if (spec.fill == Fill::Arange && spec.dtype == DType::Float32)
+        call += ".";
+    else if (spec.dtype != DType::Float32 && !isBoolArange)
+        call += fmt::format(", dtype=torch.{}", dtypeName(spec.dtype));
+    return call + (device.empty() ? "" : ", device=" + device) + (isBoolArange ? ").bool()" : ")") +
+           stridedCall(spec.layout, false);
+}
+
+std::string unusedName(const Module& module, std::string_view letters) {
+    const std::set<std::string> taken = boundNames(*module.body);
+    for (size_t i = 0;; ++i) {
+        if (std::string name =
+                i < letters.size() ? std::string(1, letters[i]) : fmt::format("t{}", i - letters.size() + 1);
+            !taken.contains(name))
+            return name;
+    }
+}
+
 std::vector<Declaration> findDeclarations(const Module& module, const Run& run) {
     std::vector<Declaration> declarations;
     for (const Node* statement : module.statements()) {
@@ -188,10 +198,13 @@ std::vector<Declaration> findDeclarations(const Module& module, const Run& run) 
                           {tensor->dtype, tensor->layout, Factory(module, *chain.source).fill,
                            tensor->requiresGrad || chain.asksForGrad},
                           tensor->storageCells};
+        if (found.spec.fill != Fill::AsWritten && isAddressable(tensor->layout) &&
+            tensor->storageCells != storageFor(tensor->layout))
+            found.spec.storageCells = tensor->storageCells;
         const std::set<std::string> mentioned = mentionedNames(*chain.source);
         for (const NamedTensor& other : run.tensors) {
-            if (found.owner.empty() && other.storage == tensor->storage && mentioned.contains(other.name)) {
-                found.owner = other.name;
+            if (found.spec.owner.empty() && other.storage == tensor->storage && mentioned.contains(other.name)) {
+                found.spec.owner = other.name;
                 found.inheritsGrad = other.requiresGrad && other.name != name;
                 found.spec.requiresGrad |= found.inheritsGrad;
             }
@@ -212,19 +225,18 @@ std::optional<TextEdit> redeclare(const Module& module, const Declaration& decla
     const Chain chain(value);
     TensorSpec sameButGrad = wanted;
     sameButGrad.requiresGrad = declaration.spec.requiresGrad;
+    if (!wanted.owner.empty() && wanted.owner != declaration.spec.owner)
+        return TextEdit{value.span.begin, value.span.end, wanted.owner + stridedCall(wanted.layout, true)};
     const bool keepsSource = wanted.fill == Fill::AsWritten || sameButGrad == declaration.spec;
     const std::string body = keepsSource ? keptExpression(module, chain, declaration.spec, wanted)
-                                         : freshExpression(wanted, Factory(module, *chain.source).device);
+                                         : expressionFor(wanted, Factory(module, *chain.source).device);
     const bool asksForGrad =
         wanted.requiresGrad && isFloating(wanted.dtype) && !(declaration.inheritsGrad && keepsSource);
     return TextEdit{value.span.begin, value.span.end, body + (asksForGrad ? ".requires_grad_()" : "")};
 }
 
 std::pair<std::string, TextEdit> declareNew(const Module& module, const Run& run, const TensorSpec& spec) {
-    std::set<std::string> taken = boundNames(*module.body);
-    std::string name = "x";
-    for (int i = 0; taken.contains(name); ++i)
-        name = i < 7 ? std::string(1, "yzwabuv"[i]) : fmt::format("t{}", i - 6);
+    const std::string name = unusedName(module, "xwab");
     const Node* last = nullptr;
     for (const Node* statement : module.statements()) {
         const bool isSetUp = statement->kind == Kind::Import || statement->kind == Kind::ImportFrom ||
@@ -235,8 +247,8 @@ std::pair<std::string, TextEdit> declareNew(const Module& module, const Run& run
         last = statement;
     }
     const std::string line =
-        fmt::format("{} = {}{}", name, freshExpression(spec, ""), spec.requiresGrad ? ".requires_grad_()" : "");
-    const std::string import = taken.contains("torch") ? "" : "import torch\n";
+        fmt::format("{} = {}{}", name, expressionFor(spec, ""), spec.requiresGrad ? ".requires_grad_()" : "");
+    const std::string import = boundNames(*module.body).contains("torch") ? "" : "import torch\n";
     if (module.statements().empty()) {
         const auto end = static_cast<int>(module.source.size());
         return {

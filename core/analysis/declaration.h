@@ -15,6 +15,8 @@ struct TensorSpec {
     Layout layout;
     Fill fill = Fill::Arange;
     bool requiresGrad = false;
+    std::optional<int64_t> storageCells; ///< Without it a storage of the builder's own just fits the layout.
+    std::string owner; ///< The tensor whose storage it views, and whose dtype and values it therefore has.
 
     bool operator==(const TensorSpec&) const = default;
 };
@@ -25,7 +27,7 @@ struct Declaration {
     SourceSpan statement;
     TensorSpec spec;
     int64_t storageCells = 0;
-    std::string owner;         ///< The tensor whose storage it views, and whose dtype it therefore has.
+
     bool inheritsGrad = false; ///< It requires grad because its owner does.
 };
 
@@ -36,6 +38,13 @@ std::vector<Declaration> findDeclarations(const syntax::Module& module, const Ru
 /// Makes that statement declare `wanted`, changing no more of it than it must. Nothing if it is no longer there.
 std::optional<TextEdit> redeclare(const syntax::Module& module, const Declaration& declaration,
                                   const TensorSpec& wanted);
+
+/// Enough for whole rows, so that the padding after the last one shows too.
+int64_t storageFor(const Layout& layout);
+/// Python for a tensor with a storage of its own. `device` is Python too, or empty.
+std::string expressionFor(const TensorSpec& spec, const std::string& device);
+/// The first of these letters that the script does not bind, or else "t1", "t2" and so on.
+std::string unusedName(const syntax::Module& module, std::string_view letters);
 
 /// A new statement after the imports and the inputs that follow them, under a name that is not yet in use.
 std::pair<std::string, TextEdit> declareNew(const syntax::Module& module, const Run& run, const TensorSpec& spec);

@@ -151,6 +151,8 @@ private:
                 ++(isSmooth ? check.cellsChecked : check.cellsAtKinks);
                 const double excess = std::isnan(analytic) ? HUGE_VAL : std::abs(analytic - numeric) / allowed;
                 check.cellsWrong += isSmooth && excess > 1 ? 1 : 0;
+                if (isSmooth)
+                    check.samples.push_back({unravel(positions[0], pin.layout->sizes), analytic, numeric, excess > 1});
                 if (isSmooth && excess > worstExcess[order]) {
                     worstExcess[order] = excess;
                     check.worstIndex = unravel(positions[0], pin.layout->sizes);

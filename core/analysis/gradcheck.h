@@ -19,6 +19,14 @@ struct GradientCheck {
     double analytic = 0;
     double numeric = 0;
 
+    struct Sample {
+        Dims index;
+        double analytic;
+        double numeric;
+        bool isWrong;
+    };
+    std::vector<Sample> samples; ///< The cells that were judged.
+
     std::string text() const;
 };
 

@@ -1,5 +1,6 @@
 #include "core/analysis/picture_choice.h"
 
+#include "core/analysis/moment.h"
 #include "core/syntax/lexer.h"
 
 #include <algorithm>
@@ -14,7 +15,8 @@ bool isUnfinishedText(const Run& run) {
 }
 
 bool replacesPicture(const Run& run, std::string_view script, const std::string& shownName) {
-    if (!run.failure || run.failure->rejected || shownName.empty())
+    if (!run.failure || run.failure->rejected || shownName.empty() ||
+        (run.status == Status::Crash && !run.changes.empty()))
         return true;
     if (run.tensor(shownName) && !isUnfinishedText(run))
         return true;
@@ -27,7 +29,7 @@ bool replacesPicture(const Run& run, std::string_view script, const std::string&
 }
 
 std::vector<NamedTensor> tensorsToPicture(const Run& run, std::string_view script) {
-    std::vector<NamedTensor> tensors = run.tensors;
+    std::vector<NamedTensor> tensors = lastTensors(run);
     if (!run.failure || !run.failure->rejected)
         return tensors;
     NamedTensor refused{{*run.failure->rejected}, run.failure->statement};
@@ -48,7 +50,8 @@ std::string tensorToPicture(const std::vector<NamedTensor>& tensors, const Run& 
         return {};
     if (run.failure && run.failure->rejected)
         return tensors.back().name;
-    if (run.tensor(shownName))
+    if (std::any_of(tensors.begin(), tensors.end(),
+                    [&](const NamedTensor& tensor) { return tensor.name == shownName; }))
         return shownName;
     const auto odd = std::find_if(tensors.begin(), tensors.end(),
                                   [](const NamedTensor& tensor) { return !tensor.layout.isContiguous(); });

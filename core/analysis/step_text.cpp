@@ -69,6 +69,11 @@ std::string callText(const BackendCall& call) {
     return text;
 }
 
+std::string briefCallText(BackendCall call) {
+    std::erase_if(call.arguments, [](const auto& argument) { return argument.first == "batch_strides"; });
+    return callText(call);
+}
+
 std::vector<std::string> callRemarks(const BackendCall& call) {
     std::vector<std::string> remarks;
     for (const auto& [name, argument] : call.arguments) {

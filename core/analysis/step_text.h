@@ -19,6 +19,8 @@ std::string resultsText(const Step& step);
 std::string argumentText(const BackendCall::Argument& argument);
 /// "gemm N N m=2 n=2 k=2 lda=2 ldb=2 ldc=2", then only what is out of the ordinary.
 std::string callText(const BackendCall& call);
+/// The same without the batch strides, for a narrow place.
+std::string briefCallText(BackendCall call);
 /// Why each operand of a GEMM was copied.
 std::vector<std::string> callRemarks(const BackendCall& call);
 

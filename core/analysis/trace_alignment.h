@@ -11,6 +11,7 @@ struct TraceRow {
     int left = -1;
     int right = -1;
     State state = Same;
+    int soundSide = -1; ///< Where they differ, the one that agrees with the float64 run, if one does.
 };
 
 /// Pairs the steps that do the same op at the same place, in order. The states are left for the caller to fill in.

@@ -47,6 +47,19 @@ double distanceBetween(double a, double b) {
     return std::isnan(a - b) ? HUGE_VAL : std::abs(a - b);
 }
 
+Blame blameAt(const Values& left, const Values& right, const Reference& reference, int64_t position) {
+    const double allowed = reference.allowed[position];
+    const double a = left[position].toDouble();
+    const double b = right[position].toDouble();
+    if (areEqual(left[position], right[position]) || (allowed > 0 && distanceBetween(a, b) <= allowed))
+        return Blame::Rounding;
+    const bool isLeftOff = isOff(a, reference.values[position], allowed, left.dtype);
+    const bool isRightOff = isOff(b, reference.values[position], allowed, left.dtype);
+    if (isLeftOff == isRightOff)
+        return isLeftOff ? Blame::Both : allowed > 0 ? Blame::Rounding : Blame::Unknown;
+    return isLeftOff ? Blame::Left : Blame::Right;
+}
+
 bool haveEqualValues(const Values& left, const Values& right) {
     if (left == right)
         return true;
@@ -72,14 +85,12 @@ ValueDifference measureDifference(const TensorSnapshot& left, const TensorSnapsh
         // Integers that differ beyond 2^53 are equal as doubles.
         const double distance =
             std::max(distanceBetween(a[i].toDouble(), b[i].toDouble()), a[i].isFloating() ? 0.0 : 1.0);
-        bool isBeyond = distance > (reference ? reference->allowed[i] : fallback);
-        if (isBeyond && reference) {
-            const bool leftOff = isOff(a[i].toDouble(), reference->values[i], reference->allowed[i], left.dtype);
-            const bool rightOff = isOff(b[i].toDouble(), reference->values[i], reference->allowed[i], left.dtype);
-            isBeyond = leftOff || rightOff || reference->allowed[i] == 0;
-            isLeftOff |= leftOff;
-            isRightOff |= rightOff;
-        }
+        const Blame blame = reference             ? blameAt(a, b, *reference, i)
+                            : distance > fallback ? Blame::Unknown
+                                                  : Blame::Rounding;
+        const bool isBeyond = blame != Blame::Rounding;
+        isLeftOff |= blame == Blame::Left || blame == Blame::Both;
+        isRightOff |= blame == Blame::Right || blame == Blame::Both;
         ++found.count;
         found.beyondRounding += isBeyond ? 1 : 0;
         if (std::pair(isBeyond, distance) > worstRank) {

@@ -29,6 +29,8 @@ struct ValueDifference {
     std::optional<double> ulps; ///< For finite floats.
 };
 
+Blame blameAt(const Values& left, const Values& right, const Reference& reference, int64_t position);
+
 /// Two NaNs are equal here, and so are 0 and -0.
 bool haveEqualValues(const Values& left, const Values& right);
 

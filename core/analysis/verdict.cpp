@@ -42,7 +42,7 @@ Verdict verdictOnFailure(const Run& run) {
     const bool isFault = run.status == Status::Error || run.status == Status::Crash;
     return {isFault ? Verdict::Bad : Verdict::Doubtful,
             place + sentence(failure.message.empty() ? failure.type : failure.message), join(details, " "),
-            failure.span.line};
+            failure.span.line, failure.step};
 }
 
 } // namespace
@@ -57,7 +57,7 @@ Verdict verdictOn(const Run& run) {
     if (gravest != run.findings.end() && gravest->severity != Severity::Note)
         return {gravest->severity == Severity::Error ? Verdict::Bad : Verdict::Doubtful,
                 fmt::format("Line {}: {}", gravest->line, sentence(gravest->message)),
-                others.empty() ? "PyTorch would not say so." : others, gravest->line};
+                others.empty() ? "PyTorch would not say so." : others, gravest->line, gravest->step};
 
     const bool ranBackward =
         std::any_of(run.steps.begin(), run.steps.end(), [](const Step& step) { return step.phase == Phase::Backward; });
@@ -75,6 +75,7 @@ Verdict verdictOn(const Run& run) {
         verdict.detail =
             fmt::format("Line {}: {}{}", note.line, sentence(note.message), others.empty() ? "" : " " + others);
         verdict.line = note.line;
+        verdict.step = note.step;
     } else {
         verdict.detail = "Nothing was found: no overlapping write, no new NaN or infinity, no hidden copy.";
     }

@@ -12,6 +12,7 @@ struct Verdict {
     std::string headline;
     std::string detail;
     int line = 0; ///< The line that it speaks of, if any.
+    int step = -1;
 };
 
 Verdict verdictOn(const Run& run);

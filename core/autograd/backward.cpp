@@ -98,6 +98,8 @@ private:
         if (!grad || !isWanted(edge))
             return;
         const Tensor fitted = conform(grad, edge.node->slots[edge.slot]);
+        if (Observer* observer = context().observer)
+            observer->sendsGradient(edge.node->number, fitted);
         Tensor& total = m_visits.at(edge.node->number).grads[edge.slot];
         total = total ? op("add", total, fitted) : fitted;
     }
@@ -135,14 +137,19 @@ private:
             arrival.isNeeded.push_back(isWanted(edge));
         const std::string leafName = node.leaf() ? node.leaf().data().label : "";
         const std::string name = leafName.empty() ? node.op : fmt::format("{} {}.grad", node.op, leafName);
-        runStep({.name = name, .inputs = arrived, .node = node.name, .forwardStep = node.forwardStep}, [&](int) {
-            Tensors inputGrads = node.apply(arrival);
-            for (size_t i = 0; i < inputGrads.size(); ++i)
-                send(node.edges[i], inputGrads[i]);
-            std::erase_if(inputGrads, [](const Tensor& grad) { return !grad; });
-            const Tensor accumulated = node.leaf() ? autogradOf(node.leaf()).grad : Tensor();
-            return accumulated ? Tensors{accumulated} : inputGrads;
-        });
+        runStep({.name = name,
+                 .inputs = arrived,
+                 .node = node.name,
+                 .forwardStep = node.forwardStep,
+                 .nodeNumber = node.number},
+                [&](int) {
+                    Tensors inputGrads = node.apply(arrival);
+                    for (size_t i = 0; i < inputGrads.size(); ++i)
+                        send(node.edges[i], inputGrads[i]);
+                    std::erase_if(inputGrads, [](const Tensor& grad) { return !grad; });
+                    const Tensor accumulated = node.leaf() ? autogradOf(node.leaf()).grad : Tensor();
+                    return accumulated ? Tensors{accumulated} : inputGrads;
+                });
         if (!m_pass.retainsGraph)
             node.release();
     }

@@ -2,6 +2,7 @@
 
 #include "core/autograd/variable.h"
 #include "core/tensor/context.h"
+#include "core/tensor/observer.h"
 
 namespace stridescope {
 
@@ -41,6 +42,8 @@ Tensor SavedTensor::unpack(const Node& owner, const Edge& edge) const {
     Tensor tensor = m_tensor.alias();
     if (const auto original = m_original.lock())
         tensor.data().label = original->label;
+    if (Observer* observer = context().observer)
+        observer->readsSaved(tensor);
     if (tensor.version() != m_version)
         throw AutogradError("{} saved {} at version {}, but in-place writes have brought it to version {}", owner.name,
                             tensor.text(), m_version, tensor.version())

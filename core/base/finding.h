@@ -12,6 +12,7 @@ struct Finding {
     Severity severity = Severity::Note;
     std::string message;
     int line = 0;
+    int step = -1; ///< Of the trace, if one was running.
 
     bool operator==(const Finding&) const = default;
 };

@@ -19,15 +19,6 @@ constexpr size_t mostDifferencesShown = 10;
 
 using Line = std::array<std::string, 3>;
 
-std::string stateText(const Run& run, int step, TraceRow::State state) {
-    if (step < 0)
-        return "";
-    if (!run.steps[step].hasFinished)
-        return outerStepOf(run, run.failure ? run.failure->step : -1) == step ? "✕ " + run.failure->type : "✕";
-    const std::string mark = state == TraceRow::Same ? "✓" : state == TraceRow::Rounding ? "≈ rounding" : "≠ differs";
-    return fallbackWithin(run, step).empty() ? mark : mark + " on the CPU";
-}
-
 /// What a side's step asked of its device.
 std::vector<std::string> opened(const Run& run, int step) {
     if (step < 0)
@@ -72,12 +63,9 @@ std::string traceSection(const Comparison& comparison, const Side& left, const S
     for (int i = first; i < end; ++i) {
         const TraceRow& row = comparison.rows[i];
         const Step& step = row.left >= 0 ? left.run.steps[row.left] : right.run.steps[row.right];
-        const bool hasFailure = (row.left >= 0 && !left.run.steps[row.left].hasFinished) ||
-                                (row.right >= 0 && !right.run.steps[row.right].hasFinished);
-        const TraceRow::State state = hasFailure ? TraceRow::Same : row.state;
         lines.push_back({fmt::format("{}{:>4}  {}{}", i == marked ? ">" : " ", step.span.line,
                                      step.parent < 0 ? "" : "  ", stepTitle(step)),
-                         stateText(left.run, row.left, state), stateText(right.run, row.right, state)});
+                         stateText(row, 0, left.run), stateText(row, 1, right.run)});
         if (i != marked)
             continue;
         const auto operands = [](const Run& run, int at) { return at < 0 ? "" : "  " + operandsText(run.steps[at]); };

@@ -44,6 +44,13 @@ public:
             target += term.isBackwards && !m_isSigned ? term.last * term.stride : 0;
         descend(0, target, visit);
     }
+    /// For indices only.
+    int64_t count(int64_t target) {
+        for (const Term& term : m_terms)
+            target += term.isBackwards ? term.last * term.stride : 0;
+        return countFrom(0, target);
+    }
+
     bool ranOut() const { return m_budget < 0; }
 
 private:
@@ -80,6 +87,22 @@ private:
                 return false;
         }
         return true;
+    }
+
+    int64_t countFrom(size_t depth, int64_t rest) {
+        if (depth == m_terms.size())
+            return rest == 0 ? 1 : 0;
+        const Term& term = m_terms[depth];
+        const int64_t high = rest % term.divisor != 0 ? -1 : std::min(term.last, floorQuotient(rest, term.stride));
+        int64_t total = 0;
+        for (int64_t x = std::max<int64_t>(0, -floorQuotient(term.laterReach - rest, term.stride));
+             x <= high && --m_budget >= 0; ++x) {
+            total += countFrom(depth + 1, rest - x * term.stride);
+            // With two unknowns left, the solutions after the first are evenly spaced.
+            if (total > 0 && depth + 2 == m_terms.size())
+                return (high - x) / (m_terms.back().stride / term.divisor) + 1;
+        }
+        return total;
     }
 
     bool m_isSigned;
@@ -153,23 +176,44 @@ Overlap findOverlap(const Layout& a, const Layout& b, const std::function<bool(c
     return overlap;
 }
 
-CellReach indicesAt(const Layout& layout, int64_t cell, size_t maxListed) {
-    CellReach reach;
+CellReach countIndicesAt(const Layout& layout, int64_t cell) {
     if (layout.isEmpty())
+        return {};
+    StrideEquation equation(layout, StrideEquation::Indices, reachBudget);
+    const int64_t count = equation.count(cell - layout.offset) * checkedNumel(repeatedSizes(layout));
+    return {count, !equation.ranOut()};
+}
+
+std::optional<Dims> anyIndexIn(const Layout& layout, int64_t first, int64_t count) {
+    if (layout.isEmpty())
+        return std::nullopt;
+    // One more unknown takes up the distance from the first cell.
+    Layout slack = layout;
+    slack.sizes.push_back(count);
+    slack.strides.push_back(-1);
+    std::optional<Dims> found;
+    StrideEquation(slack, StrideEquation::Indices, reachBudget).solve(first - layout.offset, [&](const Dims& solution) {
+        found.emplace(solution.begin(), solution.end() - 1);
+        return false;
+    });
+    return found;
+}
+
+CellReach indicesAt(const Layout& layout, int64_t cell, size_t maxListed) {
+    CellReach reach = countIndicesAt(layout, cell);
+    if (reach.count == 0)
         return reach;
     const Dims repeats = repeatedSizes(layout);
     const int64_t repeatCount = checkedNumel(repeats);
     StrideEquation equation(layout, StrideEquation::Indices, reachBudget);
     equation.solve(cell - layout.offset, [&](const Dims& solution) {
-        reach.count += repeatCount;
         for (int64_t i = 0; i < repeatCount && reach.indices.size() < maxListed; ++i) {
             Dims index = unravel(i, repeats);
             std::transform(index.begin(), index.end(), solution.begin(), index.begin(), std::plus<>());
             reach.indices.push_back(std::move(index));
         }
-        return true;
+        return reach.indices.size() < maxListed;
     });
-    reach.isExact = !equation.ranOut();
     std::sort(reach.indices.begin(), reach.indices.end());
     return reach;
 }

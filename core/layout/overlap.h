@@ -29,6 +29,11 @@ struct CellReach {
 
 CellReach indicesAt(const Layout& layout, int64_t cell, size_t maxListed);
 
+/// Only the count, and exact for far more indices.
+CellReach countIndicesAt(const Layout& layout, int64_t cell);
+/// An index that reaches one of the `count` cells from `first` on.
+std::optional<Dims> anyIndexIn(const Layout& layout, int64_t first, int64_t count);
+
 /// How many different cells the layout reaches, unless it is too large and tangled to count.
 std::optional<int64_t> cellsUsed(const Layout& layout);
 

@@ -14,8 +14,8 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run",      "tile_request", "warm_up", "device",  "statement", "step",     "call",
-    "fallback", "step_end",     "change",  "finding", "output",    "finished", "tile"};
+    "run",      "tile_request", "ops",    "warm_up", "device", "statement", "step", "call",
+    "fallback", "step_end",     "change", "finding", "output", "finished",  "tile"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -58,10 +58,23 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, std::pair<std::string, BackendCall::Argument>>)
         fields(f("name", v.first), f("value", v.second));
     if constexpr (std::is_same_v<Type, Finding>)
-        fields(f("kind", v.kind), f("severity", v.severity), f("message", v.message), f("line", v.line));
+        fields(f("kind", v.kind), f("severity", v.severity), f("message", v.message), f("line", v.line),
+               f("step", v.step));
+    if constexpr (std::is_same_v<Type, SentGradient>)
+        fields(f("node", v.node), f("layout", v.layout));
+    if constexpr (std::is_same_v<Type, OpParameter>)
+        fields(f("name", v.name), f("is_tensor", v.isTensor), f("is_list", v.isList), f("fallback", v.fallback),
+               f("example", v.example), f("keyword_only", v.isKeywordOnly));
+    if constexpr (std::is_same_v<Type, OpInfo>)
+        fields(f("name", v.name), f("torch", v.isInTorch), f("functional", v.isInFunctional), f("linalg", v.isInLinalg),
+               f("method", v.isMethod), f("property", v.isProperty), f("in_place", v.isInPlace),
+               f("parameters", v.parameters));
+    if constexpr (std::is_same_v<Type, OpList>)
+        fields(f("ops", v.ops));
     if constexpr (std::is_same_v<Type, Step>)
         fields(f("op", v.op), f("parent", v.parent), f("phase", v.phase), f("span", v.span), f("node", v.node),
-               f("forward_step", v.forwardStep), f("options", v.options), f("inputs", v.inputs));
+               f("forward_step", v.forwardStep), f("node_number", v.nodeNumber), f("options", v.options),
+               f("inputs", v.inputs));
     if constexpr (std::is_same_v<Type, Failure>)
         fields(f("type", v.type), f("message", v.message), f("hint", v.hint), f("statement", v.statement),
                f("span", v.span), f("callers", v.callers), f("step", v.step), f("rejected", v.rejected));
@@ -89,7 +102,8 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, Called>)
         fields(f("step", v.step), f("call", v.call));
     if constexpr (std::is_same_v<Type, StepEnded>)
-        fields(f("step", v.step), f("has_finished", v.hasFinished), f("outputs", v.outputs));
+        fields(f("step", v.step), f("has_finished", v.hasFinished), f("outputs", v.outputs), f("saved", v.saved),
+               f("sent", v.sent), f("norm", v.norm));
     if constexpr (std::is_same_v<Type, Found>)
         fields(f("finding", v.finding));
     if constexpr (std::is_same_v<Type, Printed>)

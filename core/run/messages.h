@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/run/op_info.h"
 #include "core/run/request.h"
 #include "core/run/run.h"
 
@@ -41,7 +42,14 @@ struct Tile {
     bool operator==(const Tile&) const = default;
 };
 
-/// Asks an idle worker to load what it would otherwise load on first use.
+/// Empty as a question, and filled as its answer.
+struct OpList {
+    std::vector<OpInfo> ops;
+
+    bool operator==(const OpList&) const = default;
+};
+
+/// Asks an idle worker to drop its last run, and to load what it would otherwise load on first use.
 struct WarmUp {
     bool operator==(const WarmUp&) const = default;
 };
@@ -83,6 +91,9 @@ struct StepEnded {
     int step = 0;
     bool hasFinished = true; ///< False if it threw.
     std::vector<TensorSnapshot> outputs;
+    std::vector<TensorInfo> saved;
+    std::vector<SentGradient> sent;
+    std::optional<Scalar> norm;
 
     bool operator==(const StepEnded&) const = default;
 };
@@ -113,8 +124,8 @@ struct Finished {
     bool operator==(const Finished&) const = default;
 };
 
-using Message = std::variant<RunRequest, TileRequest, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
-                             StepEnded, Changed, Found, Printed, Finished, Tile>;
+using Message = std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called,
+                             FellBack, StepEnded, Changed, Found, Printed, Finished, Tile>;
 
 /// One whole frame.
 std::string encode(const Message& message);

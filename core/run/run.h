@@ -64,6 +64,13 @@ struct NamedScalar {
 
 enum class Phase { Forward, Backward };
 
+struct SentGradient {
+    int64_t node = 0; ///< The `nodeNumber` of the step that gets it, in the same pass.
+    Layout layout;
+
+    bool operator==(const SentGradient&) const = default;
+};
+
 struct Step {
     std::string op;
     SourceSpan statement; ///< The top-level statement that was running.
@@ -73,10 +80,16 @@ struct Step {
     SourceSpan span;
     std::string node;     ///< The backward node that this step runs, such as "MmBackward0".
     int forwardStep = -1; ///< The step that made that node.
-    std::string options;  ///< The arguments that are not tensors or defaults: "dim=1".
+    int64_t nodeNumber = -1;
+    std::string options; ///< The arguments that are not tensors or defaults: "dim=1".
     std::vector<TensorInfo> inputs;
     std::vector<TensorSnapshot> outputs; ///< With values only for an outer step of a run that records history.
     std::vector<BackendCall> calls;
+    // Of a backward node, in a run that records history.
+    std::vector<TensorInfo> saved; ///< What it read of the forward pass.
+    std::vector<SentGradient> sent;
+    std::optional<Scalar> norm; ///< Of all its outputs together.
+
     std::string fallback; ///< Why the CPU did its work in a GPU's place, if it did.
     bool hasFinished = false;
 

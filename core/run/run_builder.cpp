@@ -32,9 +32,14 @@ void RunBuilder::take(Message message) {
     } else if (auto* ended = std::get_if<StepEnded>(&message)) {
         Step& step = stepAt(ended->step);
         step.outputs = std::move(ended->outputs);
+        step.saved = std::move(ended->saved);
+        step.sent = std::move(ended->sent);
+        step.norm = ended->norm;
         step.hasFinished = ended->hasFinished;
         m_openStep = step.parent;
     } else if (auto* found = std::get_if<Found>(&message)) {
+        if (found->finding.step != -1)
+            stepAt(found->finding.step);
         m_run.findings.push_back(std::move(found->finding));
     } else if (const auto* printed = std::get_if<Printed>(&message)) {
         m_run.output += printed->text;

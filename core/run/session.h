@@ -6,21 +6,30 @@
 
 namespace stridescope {
 
-/// The workers behind an interactive view: the one that holds the shown Run's large tensors, and a warm spare for the
-/// next. Its calls block, so a window makes them from another thread, one at a time.
+/// The workers behind one side of an interactive view: the one that holds the shown Run's large tensors, and a warm
+/// spare for the next. They take turns, since starting one costs more than a small run. Its calls block, so a window
+/// makes them from another thread, one at a time.
 class Session {
 public:
-    Session();
+    /// How far the run under way has come. Any thread may read it.
+    struct Progress {
+        std::atomic<pid_t> process = -1; ///< -1 while nothing runs.
+        std::atomic<int> line = 0;
+        std::atomic<int64_t> steps = 0;
+    };
 
+    /// Has a worker ready for this target.
+    void prepare(const Target& target);
     Run run(const Target& target, const Request& request, const std::stop_token& stop);
     /// Keeps the worker of the last run for `tile`, in place of the one kept before.
     void keepLastRun();
-
+    /// For runs whose tensors nobody will ask for.
+    Runner runner(const Target& target, const std::stop_token& stop);
     /// From the kept run, which is run again if its worker has gone.
     std::optional<protocol::Tile> tile(const protocol::TileRequest& request, const std::stop_token& stop);
+    std::vector<OpInfo> ops();
 
-    /// The worker that is running a script now, or -1. Any thread may ask.
-    pid_t busyProcess() const { return m_busyProcess; }
+    const Progress& progress() const { return m_progress; }
 
 private:
     struct Answered {
@@ -30,13 +39,12 @@ private:
     };
 
     Run answer(Answered& job, const std::stop_token& stop);
-    void startSpare(const Target& target);
+    void retire(std::unique_ptr<WorkerProcess> worker);
 
-    std::string m_spareProgram;
     std::unique_ptr<WorkerProcess> m_spare;
     Answered m_last;
     Answered m_kept;
-    std::atomic<pid_t> m_busyProcess = -1;
+    Progress m_progress;
 };
 
 } // namespace stridescope

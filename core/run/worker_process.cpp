@@ -49,7 +49,7 @@ Run crashed(RunBuilder builder, int waitStatus) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(const std::string& program) {
+WorkerProcess::WorkerProcess(const std::string& program) : m_program(program) {
     std::array<int, 2> sockets{};
     int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 ? 0 : errno;
     if (error == 0) {
@@ -101,7 +101,7 @@ std::optional<Message> WorkerProcess::await(Deadline deadline, const std::stop_t
 }
 
 Run WorkerProcess::run(const Target& target, const Request& request, std::chrono::duration<double> limit,
-                       const std::stop_token& stop) {
+                       const std::stop_token& stop, const std::function<void(const Message&)>& watch) {
     RunBuilder builder;
     if (!m_startFailure.empty())
         return std::move(builder).abandon(Status::Crash, "OSError", m_startFailure);
@@ -110,6 +110,8 @@ Run WorkerProcess::run(const Target& target, const Request& request, std::chrono
     const Deadline deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
     try {
         while (std::optional<Message> message = await(deadline, stop)) {
+            if (watch)
+                watch(*message);
             if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
                 reap();
             builder.take(std::move(*message));
@@ -129,20 +131,29 @@ Run WorkerProcess::run(const Target& target, const Request& request, std::chrono
         stop.stop_requested() ? "the run was stopped" : fmt::format("the run was stopped after {:g} s", limit.count()));
 }
 
-std::optional<Tile> WorkerProcess::tile(const TileRequest& request, const std::stop_token& stop) {
+template <class Answer>
+std::optional<Answer> WorkerProcess::ask(const Message& question, const std::stop_token& stop) {
     if (!isAlive())
         return std::nullopt;
-    m_channel->post(request);
+    m_channel->post(question);
     m_channel->flush();
     try {
         if (std::optional<Message> answer = await(Deadline::max(), stop);
-            answer && std::holds_alternative<Tile>(*answer))
-            return std::get<Tile>(std::move(*answer));
+            answer && std::holds_alternative<Answer>(*answer))
+            return std::get<Answer>(std::move(*answer));
     } catch (const ProtocolError&) {
         // As good as gone.
     }
     reap();
     return std::nullopt;
+}
+
+std::optional<Tile> WorkerProcess::tile(const TileRequest& request, const std::stop_token& stop) {
+    return ask<Tile>(request, stop);
+}
+
+std::vector<OpInfo> WorkerProcess::ops() {
+    return ask<OpList>(OpList{}, {}).value_or(OpList{}).ops;
 }
 
 Runner workerRunner(const Target& target, std::chrono::duration<double> limit) {

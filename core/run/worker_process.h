@@ -21,12 +21,16 @@ public:
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
     pid_t processId() const { return m_process; }
+    const std::string& program() const { return m_program; }
     bool isAlive();
     void warmUp();
 
-    /// A stop request or the time limit kills the worker, and gives a Run with status Timeout.
+    /// A stop request or the time limit kills the worker, and gives a Run with status Timeout. `watch` sees each
+    /// message as it comes.
     Run run(const Target& target, const Request& request, std::chrono::duration<double> limit,
-            const std::stop_token& stop = {});
+            const std::stop_token& stop = {}, const std::function<void(const protocol::Message&)>& watch = {});
+    /// Empty if the worker has gone.
+    std::vector<OpInfo> ops();
 
     /// From the last run; nothing if the worker has gone or is stopped.
     std::optional<protocol::Tile> tile(const protocol::TileRequest& request, const std::stop_token& stop = {});
@@ -34,9 +38,12 @@ public:
 private:
     /// The next message; nothing at the deadline, on a stop request, or if the worker has gone.
     std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop);
+    template <class Answer>
+    std::optional<Answer> ask(const protocol::Message& question, const std::stop_token& stop);
     /// Kills it unless it has ended, and returns its wait status.
     int reap();
 
+    std::string m_program;
     pid_t m_process = -1;
     int m_waitStatus = 0;
     std::string m_startFailure;

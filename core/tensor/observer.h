@@ -16,6 +16,7 @@ struct StepStart {
     Tensor target;         ///< The existing tensor that an in-place or `out=` op is about to write.
     std::string_view node; ///< The backward node that is about to run, if that is what this step is.
     int forwardStep = -1;  ///< The step that made that node.
+    int64_t nodeNumber = -1;
 };
 
 /// The one hook through which the engine is watched. Steps nest, and each that begins ends.
@@ -25,6 +26,9 @@ public:
     virtual int stepBegins(const StepStart& step) = 0;
     /// `outputs` is null if the step threw.
     virtual void stepEnds(const StepStart& step, const Tensors* outputs) = 0;
+    // Of the backward node that is running.
+    virtual void readsSaved(const Tensor& tensor) = 0;
+    virtual void sendsGradient(int64_t toNode, const Tensor& gradient) = 0;
 };
 
 } // namespace stridescope

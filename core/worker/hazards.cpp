@@ -56,7 +56,7 @@ void Hazards::before(const StepStart& step, bool looksAtValues) {
         watched.overlap = findOrderDependence(step);
     if (!looksAtValues)
         return;
-    if (!isPart && (!step.node.empty() || (step.op && !step.op->def.view)))
+    if (!isPart && (!step.node.empty() || (step.op && !step.op->def.view && !step.op->has(Unwritten))))
         watched.given = m_nonFinite.scanInputs(step);
     // A scatter passes on the cells that it does not write, which is no use of them.
     for (const Tensor& input : valuesReadBy(step)) {

@@ -1,10 +1,14 @@
 #include "core/worker/recorder.h"
 
-#include "core/autograd/op.h"
+#include "core/autograd/dispatch.h"
 #include "core/autograd/variable.h"
 #include "core/base/text.h"
+#include "core/layout/views.h"
 #include "core/tensor/context.h"
 #include "core/tensor/transfer.h"
+
+#include <algorithm>
+#include <cmath>
 
 namespace stridescope {
 namespace {
@@ -21,6 +25,23 @@ std::vector<TensorInfo> infosOf(const Tensors& tensors) {
             infos.push_back(infoOf(tensor));
     }
     return infos;
+}
+
+double normOf(const Tensors& gradients, const std::vector<TensorSnapshot>& snapshots) {
+    const Unobserved quiet;
+    double squares = 0;
+    for (size_t i = 0; i < snapshots.size(); ++i) {
+        const std::optional<Values>& values = snapshots[i].values;
+        for (int64_t j = 0; values && j < values->size(); ++j)
+            squares += std::pow((*values)[j].toDouble(), 2);
+        if (values)
+            continue;
+        const Tensor distinct = op("to", gradients[i].alias(views::withoutRepeats(gradients[i].layout())),
+                                   promoteTypes(gradients[i].dtype(), DType::Float32));
+        const int64_t repeats = gradients[i].numel() / std::max<int64_t>(distinct.numel(), 1);
+        squares += readItem(op("sum", op("mul", distinct, distinct))).toDouble() * static_cast<double>(repeats);
+    }
+    return std::sqrt(squares);
 }
 
 std::string optionsOf(const StepStart& step) {
@@ -44,6 +65,7 @@ TensorInfo infoOf(const Tensor& tensor) {
 
 void Recorder::statementBegins(const SourceSpan& span) {
     m_open.clear();
+    m_openNodes.clear();
     m_firstNewStorage = context().nextStorageId;
     m_hasReadEarlierTensor = false;
     m_sink(protocol::StatementBegan{span}, true);
@@ -79,6 +101,7 @@ int Recorder::stepBegins(const StepStart& step) {
                                     open.span,
                                     std::string(step.node),
                                     step.forwardStep,
+                                    step.nodeNumber,
                                     optionsOf(step),
                                     infosOf(step.inputs)}},
                m_open.empty());
@@ -86,18 +109,42 @@ int Recorder::stepBegins(const StepStart& step) {
             reports({"limit", Severity::Note, fmt::format("the trace ends here, after {} steps", maxSteps)});
     }
     m_open.push_back(open);
+    if (!step.node.empty())
+        m_openNodes.emplace_back();
     m_hazards.before(step, m_level >= Recording::Values);
     return open.number;
 }
 
 void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
     m_hazards.after(step, outputs);
-    if (const OpenStep& open = m_open.back(); open.number >= 0)
-        m_sink(protocol::StepEnded{open.number, outputs != nullptr,
-                                   snapshotsOf(outputs ? *outputs : Tensors{},
-                                               open.isOuter && m_level >= Recording::History)},
-               false);
+    protocol::StepEnded ended;
+    if (!step.node.empty()) {
+        ended = std::move(m_openNodes.back());
+        m_openNodes.pop_back();
+    }
+    if (const OpenStep& open = m_open.back(); open.number >= 0) {
+        const bool keepsHistory = outputs && open.isOuter && m_level >= Recording::History;
+        ended.step = open.number;
+        ended.hasFinished = outputs != nullptr;
+        ended.outputs = snapshotsOf(outputs ? *outputs : Tensors{}, keepsHistory);
+        if (keepsHistory && !step.node.empty())
+            ended.norm = normOf(*outputs, ended.outputs);
+        m_sink(std::move(ended), false);
+    }
     m_open.pop_back();
+}
+
+void Recorder::readsSaved(const Tensor& tensor) {
+    if (m_level < Recording::History || m_openNodes.empty() || tensor.isNumber())
+        return;
+    std::vector<TensorInfo>& saved = m_openNodes.back().saved;
+    if (TensorInfo info = infoOf(tensor); std::find(saved.begin(), saved.end(), info) == saved.end())
+        saved.push_back(std::move(info));
+}
+
+void Recorder::sendsGradient(int64_t toNode, const Tensor& gradient) {
+    if (m_level >= Recording::History && !m_openNodes.empty())
+        m_openNodes.back().sent.push_back({toNode, gradient.layout()});
 }
 
 std::vector<TensorSnapshot> Recorder::snapshotsOf(const Tensors& outputs, bool wantsValues) {
@@ -131,6 +178,7 @@ void Recorder::reports(Finding finding) {
         finding.line = m_open.empty() ? eval::Interpreter::current().position().line : m_open.back().span.line;
     if (finding.kind == "copy" && !m_open.empty() && m_open.back().phase == Phase::Backward)
         finding.message = "in backward, " + finding.message;
+    finding.step = m_open.empty() ? -1 : m_open.back().number;
     const bool hasRoom =
         m_reported.size() < maxFindings || finding.severity == Severity::Error || finding.kind == "limit";
     const bool mayBeLastWord = finding.severity == Severity::Error;

@@ -19,6 +19,8 @@ public:
 
     int stepBegins(const StepStart& step) override;
     void stepEnds(const StepStart& step, const Tensors* outputs) override;
+    void readsSaved(const Tensor& tensor) override;
+    void sendsGradient(int64_t toNode, const Tensor& gradient) override;
     void calls(const BackendCall& call) override;
     void fallsBack(std::string_view reason) override;
     void reports(Finding finding) override;
@@ -48,6 +50,7 @@ private:
     ValueBudget m_budget;
     std::vector<OpenStep> m_open;
     std::vector<OpenStep> m_recorded;
+    std::vector<protocol::StepEnded> m_openNodes;
     std::set<std::pair<int, std::string>> m_reported;
     size_t m_printedBytes = 0;
     int64_t m_firstNewStorage = 0;

@@ -1,7 +1,9 @@
 #include "core/worker/serve.h"
 
+#include "core/ops/table.h"
 #include "core/run/channel.h"
 #include "core/worker/engine_run.h"
+#include "core/worker/op_list.h"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -23,6 +25,12 @@ void exitWhenAbandoned() {
         }
         std::_Exit(0);
     }).detach();
+}
+
+void warmUp(std::optional<EngineRun>& last) {
+    last.reset();
+    opTable();
+    CpuDevice::warmUp();
 }
 
 Finished refusal(const std::string& reason) {
@@ -56,8 +64,10 @@ int serveAsWorker(const GpuOpeners& gpus) {
             last.emplace(Target::parse(request->target), request->request, gpus, sink);
         else if (const auto* wanted = std::get_if<TileRequest>(&*message))
             sink(last ? last->tile(*wanted) : Tile{}, true);
+        else if (std::holds_alternative<OpList>(*message))
+            sink(listOps(), true);
         else if (std::holds_alternative<WarmUp>(*message))
-            CpuDevice::warmUp();
+            warmUp(last);
     }
     return 0;
 }

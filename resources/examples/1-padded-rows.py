@@ -1,6 +1,6 @@
-# The rows of x are 4 long but 6 apart, which leaves gaps.
-# Drag a stride below: at 2 the rows overlap, and BLAS needs
-# a copy.
+# The rows of x are 4 long but 6 apart, which leaves
+# gaps. Drag a stride below: at 2 the rows overlap,
+# and BLAS needs a copy.
 import torch
 
 x = torch.arange(18.).as_strided((3, 4), (6, 1)).requires_grad_()

@@ -1,5 +1,5 @@
-# Each window shares two cells with the next, so the cells in
-# the middle collect a gradient three times.
+# Each window shares two cells with the next, so the
+# cells in the middle collect a gradient three times.
 import torch
 
 signal = torch.arange(7.).requires_grad_()

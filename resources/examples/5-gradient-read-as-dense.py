@@ -1,7 +1,9 @@
-# This backward takes its gradient for contiguous, as many
-# hand-written kernels do. The rows of g are 6 apart, not 4.
+# This backward takes its gradient for contiguous, as
+# many hand-written kernels do. The rows of g are 6
+# apart, not 4.
 # compare --on cpu,dense --on cpu
 import torch
+
 
 class Square(torch.autograd.Function):
     @staticmethod

@@ -1,5 +1,6 @@
-# A GPU adds in another order than the CPU, so the last digits
-# differ. A float64 run shows that neither side is wrong.
+# A GPU adds in another order than the CPU, so the
+# last digits differ. A float64 run shows that
+# neither side is wrong.
 # compare --on cpu --on sim
 import torch
 

@@ -1,5 +1,7 @@
-#include "core/analysis/declaration.h"
+#include "core/analysis/presets.h"
+#include "core/analysis/script_additions.h"
 #include "core/syntax/paste.h"
+#include "core/worker/op_list.h"
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
 
@@ -40,7 +42,7 @@ private slots:
 
     void aViewKeepsItsSourceAndItsStyle() {
         const std::string script = "x = torch.ones(9)\nc = torch.as_strided(x, size=[2, 2], stride=[3, 1])";
-        SS_COMPARE_TEXT(lastDeclarationIn(script).owner, "x");
+        SS_COMPARE_TEXT(lastDeclarationIn(script).spec.owner, "x");
         SS_COMPARE_TEXT(changed(script,
                                 [](TensorSpec& spec) {
                                     spec.layout = {{2, 2}, {2, 1}, 4};
@@ -67,13 +69,55 @@ private slots:
         QCOMPARE(runScript(changed(script, [](TensorSpec& spec) { spec.layout.strides = {1}; })).status, Status::Ok);
     }
 
+    void everyPresetRunsFromEveryOtherAndIsRecognised() {
+        for (const Preset& first : presets()) {
+            for (const Preset& second : presets()) {
+                const Layout layout = second.layOut(first.layOut({3, 4}).sizes);
+                const std::string script =
+                    changed("x = torch.ones(1)", [&](TensorSpec& spec) { spec.layout = layout; });
+                QVERIFY2(runScript(script).status == Status::Ok &&
+                             presets()[presetOf(layout)].layOut(layout.sizes) == layout,
+                         script.c_str());
+            }
+        }
+    }
+
+    void anOpGoesBeforeTheBackwardPassWhichFollowsIt() {
+        const auto added = [](std::string script, const std::string& call) {
+            for (const TextEdit& edit : addResult(syntax::readScript(script).module, call).second)
+                script = applyEdits(script, {edit});
+            return script;
+        };
+        SS_COMPARE_TEXT(added("import torch  # a\nx = torch.ones(2)\nx.sum().backward()  # b\n", "F.relu(x)"),
+                        "import torch  # a\nimport torch.nn.functional as F\nx = torch.ones(2)\ny = "
+                        "F.relu(x)\ny.sum().backward()  # b\n");
+        SS_COMPARE_TEXT(added("import torch\nx = torch.ones(2)  # a\n# b", "x.t()"),
+                        "import torch\nx = torch.ones(2)  # a\ny = x.t()\n# b");
+    }
+
+    void thePalettesCallsParseAndFitTheirOps() {
+        for (const OpInfo& op : listOps().ops) {
+            std::vector<std::string> arguments;
+            for (const OpParameter& parameter : op.parameters)
+                arguments.push_back(!parameter.fallback.empty() ? ""
+                                    : parameter.isList          ? "[x, x]"
+                                    : parameter.isTensor        ? "x"
+                                                                : parameter.example);
+            const std::string call = opCall(op, arguments);
+            const Run run = runScript("x = torch.ones(2, 2)\ny = " + call);
+            // Whether these sizes suit the op is the user's business.
+            QVERIFY2(!run.failure || run.failure->step >= 0,
+                     (call + ": " + (run.failure ? run.failure->message : "")).c_str());
+        }
+    }
+
     void aNewTensorFollowsTheOtherInputs() {
         const std::string script = "import torch\nx = torch.ones(2)  # first\ny = x * 2\n";
         const auto [name, edit] =
             declareNew(syntax::readScript(script).module, runScript(script), {.layout = Layout::contiguous({2})});
         SS_COMPARE_TEXT(
             applyEdits(script, {edit}),
-            "import torch\nx = torch.ones(2)  # first\nz = torch.arange(2.).as_strided((2,), (1,))\ny = x * 2\n");
+            "import torch\nx = torch.ones(2)  # first\nw = torch.arange(2.).as_strided((2,), (1,))\ny = x * 2\n");
     }
 };
 

@@ -1,7 +1,6 @@
 #include "core/base/half.h"
 #include "core/layout/facts.h"
 #include "core/layout/overlap.h"
-#include "core/layout/picture.h"
 #include "core/layout/views.h"
 #include "core/plan/loop.h"
 #include "tests/support/engine.h"
@@ -20,11 +19,6 @@ Dims cellsOf(const Layout& layout) {
     for (int64_t i = 0; i < layout.numel(); ++i)
         cells.push_back(layout.cellOf(unravel(i, layout.sizes)));
     return cells;
-}
-
-int64_t countShapes(const Picture& picture, Shape::Kind kind) {
-    return std::count_if(picture.shapes.begin(), picture.shapes.end(),
-                         [kind](const Shape& shape) { return shape.kind == kind; });
 }
 
 } // namespace
@@ -107,19 +101,6 @@ private slots:
         SS_COMPARE_TEXT(facts[2].text, "12 of 18 cells used");
         SS_COMPARE_TEXT(factsAbout({{3, 4}, {6, 1}}, 10)[0].text, "leaves its storage: needs 16 cells, has 10");
         SS_COMPARE_TEXT(addressFormula({{3, 4}, {6, 1}}, {1, 2}), "0 + 1·6 + 2·1 = cell 8");
-    }
-
-    void aPictureShowsEachElementAndEachGap() {
-        const Picture picture({{{3, 4}, {6, 1}}, 18}, 60);
-        QCOMPARE(countShapes(picture, Shape::Element), 12);
-        QCOMPARE(countShapes(picture, Shape::Gap), 6);
-        for (const Shape& shape : picture.shapes)
-            QVERIFY(shape.kind > Shape::Gap || picture.shapeAt(shape.box.x + 0.1, shape.box.y + 0.1) == &shape);
-    }
-
-    void aPictureOfAHugeTensorStaysSmall() {
-        const Picture picture({Layout::contiguous({1000, 1000, 1000}), 1'000'000'000}, 60);
-        QVERIFY(countShapes(picture, Shape::Element) > 0 && picture.shapes.size() < 2000 && picture.width <= 60);
     }
 
     void everyHalfSurvivesTheRoundTrip() {

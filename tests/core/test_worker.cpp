@@ -1,3 +1,4 @@
+#include "core/analysis/autograd_graph.h"
 #include "core/run/session.h"
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
@@ -6,6 +7,7 @@
 
 #include <csignal>
 #include <future>
+#include <set>
 
 using namespace stridescope;
 using namespace stridescope::test;
@@ -58,6 +60,28 @@ private slots:
         QCOMPARE(numbersOf(run.tensor("x")->grad->values), (std::vector<double>{1, 2, 1}));
     }
 
+    void theGraphHasEachGradientsLayoutAndWhatWasSaved() {
+        const Run run =
+            runRequest({"x = torch.ones(2, 3, requires_grad=True)\ny = x.exp()\n(y.t() * 2 + y.t()).sum().backward()",
+                        0, Recording::History});
+        const AutogradGraph graph(run, 100);
+        std::set<std::pair<int, int>> places;
+        std::string edges;
+        for (const AutogradGraph::Node& node : graph.nodes)
+            places.emplace(node.column, node.lane);
+        for (const AutogradGraph::Edge& edge : graph.edges) {
+            QVERIFY(graph.nodes[edge.from].column < graph.nodes[edge.to].column);
+            edges += fmt::format("{}>{} {}\n", run.steps[graph.nodes[edge.from].step].op,
+                                 run.steps[graph.nodes[edge.to].step].op, layoutText(edge.gradient));
+        }
+        QVERIFY(places.size() == 7 && graph.edges.size() == 7);
+        SS_CONTAINS(edges, "sum>add (3, 2)/(0, 0)");
+        SS_CONTAINS(edges, "t>exp (2, 3)/(1, 2)");
+        const Step& exp = run.steps[graph.nodes[5].step];
+        SS_COMPARE_TEXT(exp.saved.at(0).name, "y");
+        QVERIFY(std::abs(exp.norm->toDouble() - 3 * M_E * std::sqrt(6)) < 1e-4);
+    }
+
     void aSegfaultIsAResultThatNamesItsStep() {
         const Runner runner = workerRunner(Target::parse("cpu,without=empty-scalar"), 60s);
         const Run run = runner(
@@ -72,8 +96,8 @@ private slots:
     void aKilledWorkerIsAResultAndTheNextRunWorks() {
         Session session;
         auto endless = std::async(std::launch::async, [&] { return session.run({}, {"while True: pass"}, {}); });
-        QTRY_VERIFY(session.busyProcess() > 0);
-        kill(session.busyProcess(), SIGKILL);
+        QTRY_VERIFY(session.progress().process > 0);
+        kill(session.progress().process, SIGKILL);
         SS_COMPARE_TEXT(endless.get().failure->type, "SIGKILL");
         QCOMPARE(session.run({}, {"x = torch.ones(1)"}, {}).tensors.size(), 1);
     }

@@ -1,13 +1,7 @@
 #include "tests/support/suite.h"
-#include "views/common/theme.h"
-
-#include <QApplication>
-
-#include <clocale>
+#include "tests/support/window_driver.h"
 
 int main(int argc, char** argv) {
-    const QApplication application(argc, argv);
-    std::setlocale(LC_NUMERIC, "C");
-    stridescope::applyTheme(false);
+    const stridescope::test::IsolatedApplication application(argc, argv);
     return stridescope::test::runSuite(argc, argv);
 }

@@ -1,6 +1,6 @@
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
-#include "views/heat_map/heat_grid.h"
+#include "views/plots/chart_data.h"
 #include "views/script/highlighter.h"
 #include "views/trace/trace_model.h"
 
@@ -18,7 +18,7 @@ class ModelsTest : public QObject {
 private slots:
     void theTraceNestsStepsAndHidesTheirPartsOnRequest() {
         const Request request{"x = torch.ones(2, 2, requires_grad=True)\ntorch.einsum('ab,bc', x, x).sum().backward()"};
-        const auto result = std::make_shared<Result>(Result{request, runRequest(request)});
+        const auto result = std::make_shared<Result>(resultOf(request, {Target()}, {runRequest(request)}));
         TraceModel model;
         const QAbstractItemModelTester tester(&model, QAbstractItemModelTester::FailureReportingMode::QtTest);
         model.setResult(result, false);
@@ -32,14 +32,27 @@ private slots:
         QCOMPARE(model.rowCount(), 0);
     }
 
-    void aHeatGridPutsMatricesSideBySide() {
-        const Run run =
-            runScript("x = torch.arange(12.).view(2, 2, 3).transpose(1, 2)\nscalar = torch.tensor(torch.nan)");
-        const HeatGrid grid(*run.tensor("x"), 0);
-        QVERIFY(grid.rows() == 3 && grid.columns() == 5 && !grid.value(0, 2));
-        QCOMPARE(grid.value(2, 3), 8);
-        QCOMPARE(grid.indexAt(2, 3), (Dims{1, 2, 0}));
-        QCOMPARE(HeatGrid(*run.tensor("scalar"), 0).summary().nans, 1);
+    void twoTracesKeepTheStepsThatOnlyOneSideTook() {
+        const Request request{"x = torch.ones(0, 2, requires_grad=True)\nx.softmax(1).sum().backward()\ny = x * 2"};
+        const std::vector targets{Target::parse("sim"), Target::parse("sim,without=empty-softmax")};
+        const auto result = std::make_shared<Result>(resultOf(
+            request, targets, {runScript(request.script, targets[0].text), runScript(request.script, targets[1].text)},
+            runRequest));
+        TraceModel model;
+        const QAbstractItemModelTester tester(&model, QAbstractItemModelTester::FailureReportingMode::QtTest);
+        for (const bool showsInnerSteps : {false, true}) {
+            model.setResult(result, showsInnerSteps);
+            QCOMPARE(model.rowCount(model.index(3, 0)), showsInnerSteps ? 4 : 3);
+            QVERIFY(model.index(4, 1).data() == "✓" && model.index(4, 2).data() == "");
+        }
+    }
+
+    void aHistogramCountsEveryFiniteValueOnce() {
+        const ChartData chart = histogramChart({{-1e308, 0, 0, 1, 1e308, NAN, HUGE_VAL}});
+        double total = 0;
+        for (const ChartData::Point& bar : chart.series[0].points)
+            total += std::isfinite(bar.x) ? bar.y : NAN;
+        QCOMPARE(total, 5);
     }
 
     void theHighlighterFollowsAStringOverLines() {

@@ -1,20 +1,26 @@
-#include "app/gui/main_window.h"
+#include "app/gui/dock.h"
+#include "app/gui/preferences.h"
+#include "core/base/error.h"
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
-#include "views/heat_map/heat_plot.h"
+#include "tests/support/window_driver.h"
 #include "views/layout/layout_canvas.h"
+#include "views/plots/chart.h"
+#include "views/plots/heat_maps.h"
 #include "views/script/script_editor.h"
 
-#include <QAbstractButton>
-#include <QAction>
-#include <QApplication>
+#include <QAbstractItemView>
+#include <QAbstractSpinBox>
 #include <QClipboard>
 #include <QComboBox>
-#include <QLabel>
-#include <QSpinBox>
-#include <QTemporaryDir>
-#include <QTextBrowser>
-#include <QTreeView>
+#include <QCompleter>
+#include <QDropEvent>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QSaveFile>
+#include <QStandardPaths>
+#include <QXmlStreamReader>
 
 #include <csignal>
 
@@ -24,199 +30,246 @@ using namespace stridescope::test;
 class WindowTest : public QObject {
     Q_OBJECT
 
-    template <class Widget>
-    Widget& find(const char* id, const char* panel = nullptr) const {
-        const QObject* parent = panel ? m_window->findChild<QWidget*>(panel) : m_window.get();
-        Widget* widget = parent->findChild<Widget*>(id);
-        if (!widget)
-            qFatal("the window has no %s", id);
-        return *widget;
+    const Field& field(const char* panel, size_t map = 0) const {
+        return user->find<HeatMaps>("maps", panel).shownField(map);
+    }
+    QString script() const { return user->editor().toPlainText(); }
+
+    static bool write(const QString& path, const QByteArray& text) {
+        QSaveFile file(path);
+        return file.open(QIODevice::WriteOnly) && file.write(text) >= 0 && file.commit();
     }
 
-    ScriptEditor& editor() const { return find<ScriptEditor>("script"); }
-    QString label(const char* id, const char* panel = nullptr) const { return find<QLabel>(id, panel).text(); }
-    const HeatGrid& gradients() const { return find<HeatPlot>("plot", "gradients").grid(); }
-
-    bool settles() const {
-        return QTest::qWaitFor(
-            [this] {
-                const ResultPointer& latest = m_window->focus().latest();
-                return !m_window->controller().isBusy() && latest && latest->request.script == editor().script();
-            },
-            60'000);
-    }
-
-    bool paste(const QString& text) const {
-        QGuiApplication::clipboard()->setText(text);
-        QTest::keySequence(&editor(), QKeySequence::SelectAll);
-        QTest::keySequence(&editor(), QKeySequence::Paste);
-        return settles();
-    }
-
-    bool typeLine(const QString& text) const {
-        QTest::keySequence(&editor(), QKeySequence::MoveToEndOfDocument);
-        QTest::keyClick(&editor(), Qt::Key_Return);
-        QTest::keyClicks(&editor(), text);
-        return settles();
-    }
-
-    bool click(const char* id) const {
-        auto& button = find<QAbstractButton>(id);
-        QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
-        return settles();
-    }
-
-    bool press(const char* id, Qt::Key key) const {
-        QTest::keyClick(&find<QWidget>(id), key);
-        return settles();
-    }
-
-    QString traceText(const QModelIndex& parent = {}) const {
-        const QAbstractItemModel& model = *find<QTreeView>("trace").model();
-        QString text;
-        for (int row = 0; row < model.rowCount(parent); ++row)
-            text += model.index(row, 0, parent).data().toString().trimmed() + u'\n' +
-                    traceText(model.index(row, 0, parent));
-        return text;
-    }
-
-    void pointAt(Shape::Kind kind, int64_t cell) const {
-        auto& canvas = find<LayoutCanvas>("layoutCanvas");
-        const std::vector<Shape>& shapes = canvas.picture().shapes;
-        const auto shape = std::find_if(shapes.begin(), shapes.end(),
-                                        [&](const Shape& each) { return each.kind == kind && each.cell == cell; });
-        QVERIFY(shape != shapes.end());
-        const QPointF point = canvas.areaOf(*shape).center();
-        QMouseEvent move(QEvent::MouseMove, point, canvas.mapToGlobal(point), Qt::NoButton, {}, {});
-        QApplication::sendEvent(&canvas, &move);
-    }
-
-    std::unique_ptr<MainWindow> m_window;
+    std::unique_ptr<WindowDriver> user;
 
 private slots:
     void init() {
-        m_window = std::make_unique<MainWindow>();
-        m_window->resize(1366, 768);
-        m_window->show();
-        m_window->open({});
-        QVERIFY(QTest::qWaitForWindowActive(m_window.get()) && settles());
+        user = std::make_unique<WindowDriver>();
+        QVERIFY(user->trigger("example.padded-rows"));
     }
-    void cleanup() { m_window.reset(); }
 
-    void anEmptyBatchShowsItsProductAndItsLargeGradient() {
-        QVERIFY(paste("import torch\nfrom torch import nn\n\nbatch = torch.ones(0, 700).cuda()\nlayer = nn.Linear(700, "
-                      "700).cuda()\nlayer(batch).sum().backward()"));
-        QVERIFY(label("verdict").startsWith("Forward and backward ran") &&
-                label("verdictDetail").contains("computed on the simulated GPU"));
-        QVERIFY(label("layoutSummary").contains("sizes (0, 700)"));
-        QVERIFY(traceText().contains("6 addmm backward\ngemm N N m=700 n=700 k=0 lda=700 ldb=1 ldc=700 skipped"));
-        QTRY_VERIFY(gradients().isReduced());
-        QVERIFY(label("summary", "gradients").startsWith("all 0"));
+    void cleanup() { user.reset(); }
 
-        auto& target = find<QComboBox>("target");
-        target.setCurrentIndex(target.findData("cpu,without=empty-gemm"));
-        QVERIFY(settles());
-        QVERIFY(editor().errorLines().contains(6));
-        const QString trace = find<QTextBrowser>("traceDetails").toPlainText();
-        QVERIFY2(trace.contains("AddmmBackward0, made by line 6") && trace.contains("k=0 lda=700 ldb=0"),
-                 qPrintable(trace));
+    void everyExampleFitsASmallScreenAndEveryControlHasAName() {
+        for (QAction* action : user->window->findChildren<QAction*>(QRegularExpression("^example\\.|^view\\.dock"))) {
+            QVERIFY(user->trigger(qPrintable(action->objectName())));
+            QCOMPARE(user->window->size(), QSize(1366, 730));
+        }
+        for (const QWidget* control : user->window->findChildren<QWidget*>()) {
+            const QWidget* owner = control->parentWidget();
+            const bool isPart = control->window() != user->window.get() || control->objectName().startsWith("qt_") ||
+                                qobject_cast<const QHeaderView*>(control) || owner->inherits("QTabBar") ||
+                                owner->inherits("QGraphicsView");
+            QVERIFY2(!(control->focusPolicy() & Qt::TabFocus) || isPart || !control->accessibleName().isEmpty(),
+                     qPrintable(owner->objectName() + " holds " + control->metaObject()->className()));
+        }
     }
 
     void aStrideFromTheBuilderReachesEveryPanelAndTheExport() {
-        QVERIFY(paste("import torch\nx = torch.tensor([[1., 2, 3], [4., 5, 6]], device='cuda')\n"
-                      "c = torch.as_strided(x, size=[2, 2, 2], stride=[3, 1, 1])  # overlaps\ny = "
-                      "torch.einsum('...ab,...bc->...ac', c, c)"));
-        m_window->focus().setTensor("x");
-        QVERIFY(click("requiresGrad") && typeLine("y.sum().backward()"));
-        QVERIFY(find<QWidget>("gradients").isVisible());
-        QCOMPARE(gradients().value(0, 1), 16);
-        QVERIFY(traceText().contains("4 bmm backward\ngemm N N m=2 n=2 k=2 lda=2 ldb=2 ldc=2 batch=2"));
-
-        QVERIFY(press("builderTensor", Qt::Key_Down) && press("stride0", Qt::Key_Down) && press("stride1", Qt::Key_Up));
-        QVERIFY(editor().toPlainText().contains("stride=[2, 2, 1])  # overlaps"));
-        QVERIFY(label("layoutSummary").contains("strides (2, 2, 1)"));
-        QCOMPARE(gradients().value(0, 1), 11);
-        QVERIFY(traceText().contains("gemm T N m=2"));
-
-        find<QAction>("file.export").trigger();
-        QTRY_VERIFY(m_window->findChild<QWidget*>("exportDialog"));
-        QTest::mouseClick(&find<QAbstractButton>("copy"), Qt::LeftButton);
+        QVERIFY(user->paste("import torch\nx = torch.tensor([[1., 2, 3], [4., 5, 6]], device='cuda')\n"
+                            "c = torch.as_strided(x, size=[2, 2, 2], stride=[3, 1, 1])  # overlaps\ny = "
+                            "torch.einsum('...ab,...bc->...ac', c, c)"));
+        QVERIFY(user->press("builderTensor", Qt::Key_Up) && user->click("requiresGrad") && user->click("addBackward"));
+        QCOMPARE(field("gradients").at(1, 0), 16);
+        QVERIFY(user->traceText().contains("gemm N N m=2 n=2 k=2 lda=2 ldb=2 ldc=2 batch=2"));
+        QVERIFY(user->press("builderTensor", Qt::Key_Down) && user->press("stride0", Qt::Key_Down) &&
+                user->press("stride1", Qt::Key_Up));
+        QVERIFY(script().contains("stride=[2, 2, 1])  # overlaps") &&
+                user->label("layoutSummary").contains("strides (2, 2, 1)"));
+        QCOMPARE(field("gradients").at(1, 0), 11);
+        QVERIFY(user->trigger("file.export") && user->click("copy"));
         const QString reproducer = QGuiApplication::clipboard()->text();
         QCOMPARE(runScript(reproducer.toStdString()).tensor("x")->grad->values,
-                 m_window->focus().pictured()->run.tensor("x")->grad->values);
+                 user->window->focus().pictured()->run().tensor("x")->grad->values);
         SS_NEEDS_PYTORCH();
         QVERIFY(execute(pytorchPython(), {"-"}, reproducer.toUtf8())
                     .output.contains("c sizes (2, 2, 2) strides (2, 2, 1) offset 0"));
     }
 
-    void pointingLinksElementsAndCellsBothWays() {
-        pointAt(Shape::Element, 8);
-        QCOMPARE(label("address"), "x[1, 2]  →  0 + 1·6 + 2·1 = cell 8 (byte 32), value 8");
-        pointAt(Shape::Gap, 4);
-        QVERIFY(label("address").contains("a gap"));
-        QVERIFY(click("preset.overlapping"));
-        pointAt(Shape::Cell, 1);
-        QVERIFY(label("address").endsWith("x[0, 1], x[1, 0]"));
-        QVERIFY(press("layoutCanvas", Qt::Key_Down) && label("address").startsWith("x[1, 1]"));
+    void theBuilderSizesAndSharesAStorage() {
+        QVERIFY(user->trigger("file.new") && user->click("addTensor") && user->press("storageSize", Qt::Key_PageUp) &&
+                user->press("offset", Qt::Key_Up));
+        QVERIFY(user->click("addTensor") && user->clickItem(user->find<QComboBox>("fill"), "view of x") &&
+                user->click("preset.transposed"));
+        QCOMPARE(
+            script().trimmed(),
+            "import torch\nx = torch.arange(22.).as_strided((3, 4), (4, 1), 1)\nw = x.as_strided((4, 4), (1, 4), 0)");
+        QVERIFY(user->click("stackViews") && user->canvas().frame().stackedLanes == 1);
+        QVERIFY(user->click("addBackwardWithGradient") && user->click("preset.broadcast") &&
+                user->label("verdict").startsWith("Forward and backward ran"));
+        QVERIFY2(script().contains("g = torch.arange(4.).as_strided((4, 4), (0, 1))\nw.backward(g)"),
+                 qPrintable(script()));
+        QVERIFY(user->press("stride1", Qt::Key_Z, Qt::ControlModifier) &&
+                script().contains("as_strided((4, 4), (4, 1))\nw.backward(g)"));
     }
 
-    void theBuilderMakesATensorAndItsChangesUndo() {
-        find<QAction>("file.new").trigger();
-        QVERIFY(settles() && click("addTensor") && press("offset", Qt::Key_Up) && press("dtype", Qt::Key_Down));
-        QCOMPARE(editor().toPlainText(),
-                 "import torch\nx = torch.arange(13, dtype=torch.float64).as_strided((3, 4), (4, 1), 1)\n\n");
-        find<QAction>("edit.undo").trigger();
-        QVERIFY(settles());
-        QCOMPARE(find<QComboBox>("dtype").currentText(), "float32");
-        find<QAction>("edit.redo").trigger();
-        QVERIFY(settles() && label("layoutSummary").startsWith("float64"));
+    void pointingAndKeysLinkElementsAndCellsBothWays() {
+        user->pointAtElement({1, 2});
+        QCOMPARE(user->label("address"), "x[1, 2]  →  0 + 1·6 + 2·1 = cell 8 (byte 32), value 8");
+        QVERIFY(user->label("summary", "gradients").startsWith("[1, 2] = "));
+        QVERIFY(user->press("layoutCanvas", Qt::Key_Down) && user->label("address").startsWith("x[2, 2]"));
+        user->pointAtCell(3);
+        QVERIFY(user->press("layoutCanvas", Qt::Key_Right, Qt::ShiftModifier) &&
+                user->label("address").startsWith("cell 4") && user->label("address").contains("a gap"));
+    }
+
+    void aRefusedViewIsDrawnAndCanBeMended() {
+        QVERIFY(user->paste("s = torch.ones(6)\nv = s.as_strided((2, 3), (4, 1))"));
+        QVERIFY(user->label("verdict").contains("Line 2, column 5") &&
+                user->label("layoutSummary").contains("strides (4, 1)"));
+        user->pointAtElement({1, 2});
+        QVERIFY(user->label("address").contains("outside the storage"));
+        QVERIFY(user->press("stride0", Qt::Key_Down) && !user->window->focus().latest()->run().failure);
+        QVERIFY(user->press("stride1", Qt::Key_Down) && user->press("stride1", Qt::Key_Down) &&
+                user->label("verdict").contains("negative"));
+        user->pointAtCell(-2);
+        QVERIFY(user->label("address").endsWith("v[0, 2]"));
+    }
+
+    void aBillionElementsZoomDownToOneAndTheirValuesFollow() {
+        QVERIFY(user->paste("x = torch.arange(64000.).as_strided((32000, 32000), (1, 1))") &&
+                user->clickTab("Gradients"));
+        LayoutCanvas& canvas = user->canvas();
+        QVERIFY(canvas.frame().visiblePatch().isReduced() && user->press("layoutCanvas", Qt::Key_End));
+        for (int i = 0; i < 20; ++i)
+            QVERIFY(user->press("layoutCanvas", Qt::Key_Plus));
+        QVERIFY(canvas.frame().visiblePatch().rows <= 2 && user->label("address").startsWith("x[31999, 31999]"));
+        QVERIFY(user->click("zoomToFit") && canvas.frame().camera.zoom == 0);
+
+        QVERIFY(user->paste("x = torch.zeros(900, 1100)\nx[899, 7] = torch.nan\nx[899, 8] = 5") &&
+                user->clickTab("Values"));
+        QTRY_VERIFY(field("values").range().nans > 0);
+        user->window->focus().setElement(Dims{899, 8});
+        for (int i = 0; i < 10; ++i)
+            QTest::keyClick(&user->find<HeatMaps>("maps", "values"), Qt::Key_Plus), QApplication::processEvents();
+        QTRY_COMPARE(field("values").at(8, 899), 5);
+    }
+
+    void twoSidesShowTheirDifferenceAgainstRoundingAndFiniteDifferences() {
+        QVERIFY(user->trigger("example.gradient-read-as-dense") && user->isInFront("gradients"));
+        QVERIFY(user->label("summary", "gradients").startsWith("8 of 12 differ · not rounding"));
+        QVERIFY(field("gradients", 0).at(0, 2) == 24 && field("gradients", 1).at(0, 2) == 16 &&
+                field("gradients", 2).at(0, 2) == -8);
+        const ChartData& errors = user->find<Chart>("chart", "gradients").chartData();
+        QVERIFY(errors.series[0].points.size() == 12 && errors.series[1].points.size() == 4 &&
+                errors.series[2].points.size() == 8);
+        QVERIFY(user->label("layoutSummary").contains("strides (6, 1)") && user->clickTab("Finite differences"));
+        QTRY_VERIFY(user->label("summary", "gradcheck").contains("the gradient of x is wrong in 8 of 12"));
+    }
+
+    void steppingShowsATensorAsItWasThen() {
+        QVERIFY(user->paste("x = torch.ones(2)\nfor i in range(2): x.mul_(3)\nx = x.neg().abs() + 1"));
+        QStringList seen;
+        while (user->trigger("run.stepOn") && user->window->focus().row() >= 0)
+            seen.append(QStringLiteral("%1=%2")
+                            .arg(user->find<QComboBox>("tensor", "values").currentText())
+                            .arg(*field("values").at(0, 0)));
+        QCOMPARE(seen, QStringList({"x=1", "x=3", "x=9", "result of neg=-9", "result of abs=9", "x=10"}));
+    }
+
+    void thePictureIsSavedInThreeFormats() {
+        const QTemporaryDir folder;
+        for (const char* name : {"a.svg", "a.png", "a.pdf"})
+            user->canvas().save(folder.filePath(name).toStdString());
+        QXmlStreamReader svg(QByteArray::fromStdString(readFile(folder.filePath("a.svg"))));
+        int hatched = 0;
+        while (!svg.atEnd())
+            hatched +=
+                svg.readNext() == QXmlStreamReader::StartElement && svg.attributes().value("fill") == u"url(#hatch)"
+                    ? 1
+                    : 0;
+        QVERIFY(!svg.hasError() && hatched == 6);
+        QVERIFY(QImage(folder.filePath("a.png")).width() > 1000 &&
+                readFile(folder.filePath("a.pdf")).starts_with("%PDF"));
+        QVERIFY_THROWS_EXCEPTION(UsageError, user->canvas().save(folder.filePath("missing/a.png").toStdString()));
+    }
+
+    void completionAndFindWorkFromTheKeyboard() {
+        QVERIFY(user->typeLine("z = x.unsq"));
+        QAbstractItemView* list = user->editor().findChild<QCompleter*>()->popup();
+        QVERIFY(list->isVisible() && list->currentIndex().data() == "unsqueeze(dim)");
+        QTest::keyClick(list, Qt::Key_Tab);
+        QVERIFY(script().endsWith("z = x.unsqueeze") && !list->isVisible());
+        QVERIFY(user->typeLine("n = 2.") && !list->isVisible() && user->trigger("edit.find"));
+        QTest::keyClicks(&user->find<QLineEdit>("findText"), "loss");
+        QCOMPARE(user->label("findCount"), "1 of 2");
+        QVERIFY(user->press("findText", Qt::Key_Return) && user->label("findCount") == "2 of 2" &&
+                user->editor().textCursor().selectedText() == "loss");
     }
 
     void theLastGoodPictureStaysWhileALineIsHalfTyped() {
-        const QString summary = label("layoutSummary");
-        QVERIFY(typeLine("z = x.vie"));
-        QVERIFY(label("verdict").contains("no attribute 'vie'") &&
-                editor().errorLines().contains(editor().blockCount()));
-        QTest::keyClicks(&editor(), "w(");
-        QVERIFY(settles() && label("verdict").contains("never closed"));
-        QVERIFY(m_window->focus().isPictureStale() && label("layoutSummary") == summary && gradients().rows() == 3 &&
-                traceText().contains("gemm"));
-    }
-
-    void aViewOutsideItsStorageIsDrawnAndCanBeMended() {
-        QVERIFY(paste("s = torch.ones(6)\nv = s.as_strided((2, 3), (4, 1))"));
-        QVERIFY(label("verdict").contains("Line 2, column 5") && label("layoutSummary").contains("strides (4, 1)"));
-        pointAt(Shape::Element, 6);
-        QVERIFY(label("address").contains("outside the storage"));
-        QVERIFY(press("stride0", Qt::Key_Down) && !m_window->focus().latest()->run.failure);
+        const QString summary = user->label("layoutSummary");
+        QVERIFY(user->typeLine("z = (x") && user->label("verdict").contains("never closed") &&
+                user->editor().errorLines().contains(user->editor().blockCount()));
+        QVERIFY(user->window->focus().isPictureStale() && user->label("layoutSummary") == summary &&
+                field("gradients").patch.rows == 3 && user->traceText().contains("gemm"));
     }
 
     void aKilledWorkerShowsAsACrashAndTheNextRunWorks() {
-        editor().setPlainText("while True: pass");
-        QTRY_VERIFY(m_window->controller().busyProcess() > 0);
-        kill(m_window->controller().busyProcess(), SIGKILL);
-        QVERIFY(settles() && label("verdict").contains("the worker was killed") &&
-                label("verdictDetail").contains("SIGKILL"));
-        QVERIFY(paste("q = torch.ones(7)") && label("layoutSummary").contains("sizes (7,)"));
+        user->editor().setPlainText("while True: pass");
+        QTRY_VERIFY(user->label("status").startsWith("Running line 1"));
+        const pid_t worker = user->window->controller().progress(0).process;
+        QVERIFY(worker > 0 && kill(worker, SIGKILL) == 0 && user->settles());
+        QVERIFY2(user->label("verdict").contains("the worker was killed"), qPrintable(user->label("verdict")));
+        QVERIFY(user->paste("q = torch.ones(7)") && user->label("layoutSummary").contains("sizes (7,)"));
     }
 
-    void anEndlessScriptCanBeStoppedOrTypedOver() {
-        editor().setPlainText("while True: pass");
-        QTRY_VERIFY(find<QAction>("run.stop").isEnabled());
-        find<QAction>("run.stop").trigger();
-        QVERIFY(settles() && label("verdict").contains("stopped"));
-        find<QAction>("run.run").trigger();
-        QVERIFY(paste("q = torch.ones(7)") && !m_window->focus().latest()->run.failure);
+    void anEndlessScriptShowsProgressAndCanBeStoppedOrTypedOver() {
+        user->editor().setPlainText("n = 1\nwhile True: pass");
+        QTRY_VERIFY(user->label("status").startsWith("Running line 2 of 2"));
+        QVERIFY(user->click("run.stop.button") && user->label("verdict").contains("stopped"));
+        user->find<QAction>("run.run").trigger();
+        QVERIFY(user->paste("q = torch.ones(7)") && !user->window->focus().latest()->run().failure);
     }
 
-    void savesWhatItOpened() {
+    void aDroppedFileIsSavedAndFollowedOnDisk() {
         const QTemporaryDir folder;
-        const QString path = folder.filePath("case.py");
-        QVERIFY(QFile::copy(sourcePath("resources/examples/2-overlapping-windows.py"), path));
-        m_window->open(path);
-        QVERIFY(settles() && typeLine("# more") && m_window->isWindowModified());
-        find<QAction>("file.save").trigger();
-        QVERIFY(readFile(path) == editor().script() && !m_window->isWindowModified());
+        const QString path = folder.filePath("naïve case.py");
+        QVERIFY(write(path, "x = torch.ones(2)"));
+        QMimeData file;
+        file.setUrls({QUrl::fromLocalFile(path)});
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &file, Qt::LeftButton, {});
+        QDropEvent drop({9, 9}, Qt::CopyAction, &file, Qt::LeftButton, {});
+        QVERIFY(QApplication::sendEvent(user->editor().viewport(), &enter) &&
+                QApplication::sendEvent(user->editor().viewport(), &drop));
+        QTRY_COMPARE(script(), "x = torch.ones(2)");
+        QVERIFY(user->typeLine("# more") && user->window->isWindowModified() && user->trigger("file.save"));
+        QVERIFY(readFile(path) == user->editor().script() && !user->window->isWindowModified() &&
+                preferences::recentFiles().value(0) == path);
+
+        QVERIFY(write(path, "x = torch.ones(3)"));
+        QTRY_VERIFY(user->label("layoutSummary").contains("sizes (3,)"));
+        QVERIFY(user->typeLine("# mine") && write(path, "x = torch.ones(4)"));
+        QTRY_VERIFY(user->find<QWidget>("noticeBar").isVisible());
+        QVERIFY(script().endsWith("# mine") && user->click("reloadFile"));
+        QTRY_COMPARE(script(), "x = torch.ones(4)");
+        QVERIFY(user->trigger("edit.undo") && script().endsWith("# mine"));
+    }
+
+    void unsavedTextOutlivesACrashButIsNotTakenFromALiveWindow() {
+        const QDir drafts(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/stridescope/drafts",
+                          "*.json");
+        const auto kept = [&] { return QDir(drafts.path(), "*.json").entryInfoList().value(0).filePath(); };
+        QVERIFY(user->typeLine("# unsaved"));
+        QTRY_VERIFY(readFile(kept()).find("# unsaved") != std::string::npos);
+        QVERIFY(!WindowDriver().find<QWidget>("noticeBar").isVisible());
+        // A crash leaves the draft and no lock that a process holds.
+        const QByteArray draft = QByteArray::fromStdString(readFile(kept()));
+        user.reset();
+        QVERIFY(kept().isEmpty() && write(drafts.filePath("crashed.json"), draft));
+        user = std::make_unique<WindowDriver>();
+        QVERIFY(user->click("restoreDraft") && script().endsWith("# unsaved") && user->window->isWindowModified());
+    }
+
+    void theArrangementIsRememberedAndCanBeReset() {
+        user->find<Dock>("dock.builder").close();
+        QVERIFY(user->window->close());
+        user = std::make_unique<WindowDriver>();
+        QVERIFY(user->trigger("file.new") && !user->isInFront("builder") && user->isInFront("layout"));
+        QVERIFY(user->trigger("view.reset") && user->isInFront("builder") && user->isInFront("tracePanel"));
+        preferences::set("arrangement", "not an arrangement");
+        user = std::make_unique<WindowDriver>();
+        QVERIFY(user->trigger("file.new") && user->isInFront("builder"));
     }
 };
 

@@ -1,148 +1,72 @@
 #include "views/builder/builder_panel.h"
 
+#include "core/analysis/script_additions.h"
 #include "core/base/error.h"
-#include "core/layout/edge_layouts.h"
 #include "core/layout/facts.h"
 #include "core/syntax/paste.h"
-#include "views/builder/dimension_rows.h"
+#include "views/builder/op_palette.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
 
 #include <QBoxLayout>
-#include <QCheckBox>
-#include <QComboBox>
 #include <QLabel>
-#include <QSpinBox>
-#include <QStandardItemModel>
+#include <QScrollArea>
 #include <QToolButton>
 
 namespace stridescope {
-namespace {
-
-/// A contiguous tensor stays so when its sizes change; any other keeps the strides that it was given.
-void resize(Layout& layout, const Dims& sizes, const Dims& strides) {
-    layout.strides =
-        layout.strides == Layout::contiguous(layout.sizes).strides ? Layout::contiguous(sizes).strides : strides;
-    layout.sizes = sizes;
-}
-
-} // namespace
 
 BuilderPanel::BuilderPanel(Focus& focus, std::function<std::string()> currentScript)
-    : m_focus(focus), m_currentScript(std::move(currentScript)), m_form(new QWidget), m_notice(makeLabel({}, "muted")),
-      m_dimensions(new DimensionRows) {
-    auto* form = new QVBoxLayout(m_form);
-    form->setContentsMargins({});
-    form->setSpacing(5);
-    form->addLayout(makeIdentityRow());
-    form->addWidget(m_dimensions);
-    form->addLayout(makeOffsetRow());
-    form->addLayout(makePresets());
-
-    auto* add = named(makeButton(tr("+ new tensor"), "link"), "addTensor", tr("Add a tensor"));
-    m_notice->setObjectName(QStringLiteral("builderNotice"));
+    : m_focus(focus), m_currentScript(std::move(currentScript)), m_form(new TensorForm),
+      m_notice(named(makeLabel({}, "muted"), "builderNotice", tr("The builder's remark"))) {
+    named(this, "builder", tr("Tensor builder"));
     m_notice->setWordWrap(true);
-    auto* last = new QHBoxLayout;
-    last->addWidget(m_notice, 1);
-    last->addWidget(add, 0, Qt::AlignTop);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(10, 8, 10, 4);
-    column->setSpacing(4);
+    auto* content = new QWidget;
+    auto* column = new QVBoxLayout(content);
+    column->setContentsMargins(10, 6, 8, 2);
+    column->setSpacing(5);
+    column->addLayout(makeActions());
+    column->addWidget(m_notice);
     column->addWidget(m_form);
-    column->addLayout(last);
     column->addStretch();
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setWidgetResizable(true);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidget(content);
+    auto* whole = new QVBoxLayout(this);
+    whole->setContentsMargins({});
+    whole->addWidget(scroller);
 
-    connect(add, &QToolButton::clicked, this, &BuilderPanel::addTensor);
-    connect(m_dimensions, &DimensionRows::sizeEdited, this, [this](int dim, int size) {
-        change([=](TensorSpec& spec) {
-            Dims sizes = spec.layout.sizes;
-            sizes[dim] = size;
-            stridescope::resize(spec.layout, sizes, spec.layout.strides);
-        });
+    connect(m_form, &TensorForm::tensorChosen, this, [this](const QString& name) {
+        m_currentName = name.toStdString();
+        m_focus.setRow(-1);
+        m_focus.setTensor(name.toStdString());
+        invalidate();
     });
-    connect(m_dimensions, &DimensionRows::strideEdited, this, [this](int dim, int stride, bool isDragged) {
-        change([=](TensorSpec& spec) { spec.layout.strides[dim] = stride; }, isDragged);
-    });
+    connect(m_form, &TensorForm::changeRequested, this, &BuilderPanel::change);
     connect(&focus, &Focus::resultChanged, this, &BuilderPanel::readDeclarations);
-    connect(&focus, &Focus::tensorChanged, this, &BuilderPanel::showDeclaration);
-    showDeclaration();
+    connect(&focus, &Focus::tensorChanged, this, &Panel::invalidate);
+    invalidate();
 }
 
-QLayout* BuilderPanel::makeIdentityRow() {
-    m_tensor = named(new QComboBox, "builderTensor", tr("Tensor to edit"));
-    m_tensor->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_tensor->setMinimumContentsLength(4);
-    m_dtype = named(new QComboBox, "dtype", tr("Data type"));
-    for (const DType dtype : allDTypes)
-        m_dtype->addItem(toQt(dtypeName(dtype)));
-    m_fill = named(new QComboBox, "fill", tr("Values"));
-    m_fill->addItems({tr("as written"), QStringLiteral("arange"), QStringLiteral("zeros"), QStringLiteral("ones"),
-                      QStringLiteral("rand"), QStringLiteral("randn")});
-    m_requiresGrad = named(new QCheckBox(tr("requires grad")), "requiresGrad", tr("Requires grad"));
-
-    connect(m_tensor, &QComboBox::textActivated, this,
-            [this](const QString& name) { m_focus.setTensor(name.toStdString()); });
-    connect(m_dtype, &QComboBox::activated, this,
-            [this](int index) { change([=](TensorSpec& spec) { spec.dtype = allDTypes[index]; }); });
-    connect(m_fill, &QComboBox::activated, this,
-            [this](int index) { change([=](TensorSpec& spec) { spec.fill = static_cast<Fill>(index); }); });
-    connect(m_requiresGrad, &QCheckBox::clicked, this,
-            [this](bool isOn) { change([=](TensorSpec& spec) { spec.requiresGrad = isOn; }); });
-
-    auto* row = new QHBoxLayout;
-    row->addWidget(m_tensor, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_dtype, m_fill, m_requiresGrad})
-        row->addWidget(control);
+QLayout* BuilderPanel::makeActions() {
+    auto* row = new FlowLayout(4);
+    const auto add = [&](const char* id, const QString& text, const QString& meaning,
+                         const std::function<void()>& perform) {
+        QToolButton* button = named(makeButton(text, "small"), id, meaning);
+        button->setToolTip(meaning);
+        connect(button, &QToolButton::clicked, this, perform);
+        row->addWidget(button);
+        return button;
+    };
+    add("addTensor", tr("+ Tensor"), tr("Add a tensor"), [this] { addTensor(); });
+    m_needTensors = {add("addOp", tr("+ Op…"), tr("Add an op"), [this] { chooseOp(); }),
+                     add("addBackward", tr("Backward"), tr("Add a backward pass from the sum of the last result"),
+                         [this] { addBackwardPass(false); }),
+                     add("addBackwardWithGradient", tr("Backward with g"),
+                         tr("Add a backward pass with a gradient whose layout you choose"),
+                         [this] { addBackwardPass(true); })};
     return row;
-}
-
-QLayout* BuilderPanel::makeOffsetRow() {
-    m_offset = named(makeCountBox(), "offset", tr("Storage offset"));
-    m_storage = makeLabel({}, "muted");
-    m_storage->setWordWrap(true);
-    m_addDim = named(makeButton(tr("+ dim"), "link"), "addDim", tr("Add a first dimension"));
-    m_removeDim = named(makeButton(tr("− dim"), "link"), "removeDim", tr("Remove the first dimension"));
-
-    connect(m_offset, &QSpinBox::valueChanged, this,
-            [this](int offset) { change([=](TensorSpec& spec) { spec.layout.offset = offset; }); });
-    connect(m_addDim, &QToolButton::clicked, this, [this] {
-        change([](TensorSpec& spec) {
-            Layout wider = spec.layout;
-            wider.sizes.insert(wider.sizes.begin(),
-                               spec.fill == Fill::AsWritten ? 1 : 2); // a storage as written cannot grow
-            wider.strides.insert(wider.strides.begin(),
-                                 std::max<int64_t>(spec.layout.cellsNeeded() - spec.layout.offset, 1));
-            stridescope::resize(spec.layout, wider.sizes, wider.strides);
-        });
-    });
-    connect(m_removeDim, &QToolButton::clicked, this, [this] {
-        change([](TensorSpec& spec) {
-            spec.layout.sizes.erase(spec.layout.sizes.begin());
-            spec.layout.strides.erase(spec.layout.strides.begin());
-        });
-    });
-
-    auto* row = new QHBoxLayout;
-    row->addWidget(makeLabel(tr("offset"), "muted"));
-    row->addWidget(m_offset);
-    row->addWidget(m_storage, 1);
-    row->addWidget(m_removeDim);
-    row->addWidget(m_addDim);
-    return row;
-}
-
-QLayout* BuilderPanel::makePresets() {
-    auto* flow = new FlowLayout(4);
-    for (const LayoutKind kind : allLayoutKinds) {
-        const QString name = toQt(layoutKindName(kind));
-        QToolButton* chip = named(makeButton(name, "chip"), qPrintable("preset." + name), tr("Make it %1").arg(name));
-        chip->setCheckable(true);
-        connect(chip, &QToolButton::clicked, this,
-                [this, kind] { change([=](TensorSpec& spec) { spec.layout = edgeLayout(kind, spec.layout.sizes); }); });
-        flow->addWidget(chip);
-        m_presets.push_back(chip);
-    }
-    return flow;
 }
 
 Declaration* BuilderPanel::current() {
@@ -159,14 +83,17 @@ void BuilderPanel::readDeclarations() {
     if (!latest || latest->request.script != m_currentScript())
         return;
     try {
+        // A dense side has replaced the layouts that the script gives, and a crash leaves no inputs.
+        const bool prefersOther =
+            latest->isPair() && (latest->targets[latest->subject].makesInputsDense || latest->run().inputs.empty());
         std::vector<Declaration> found =
-            findDeclarations(syntax::readScript(latest->request.script).module, latest->run);
+            findDeclarations(syntax::readScript(latest->request.script).module,
+                             latest->runs[prefersOther ? 1 - latest->subject : latest->subject]);
         // A line that has just been broken, perhaps from here, must stay in reach to be mended.
         const Declaration* edited = current();
-        if (edited && latest->run.failure &&
+        if (edited && latest->run().failure && (m_focus.isPictureStale() || latest->run().status == Status::Crash) &&
             std::none_of(found.begin(), found.end(),
-                         [&](const Declaration& each) { return each.name == edited->name; }) &&
-            m_focus.isPictureStale())
+                         [&](const Declaration& each) { return each.name == edited->name; }))
             found.push_back(*edited);
         std::erase_if(found, [](const Declaration& each) { return !isAddressable(each.spec.layout); });
         m_declarations = std::move(found);
@@ -175,70 +102,47 @@ void BuilderPanel::readDeclarations() {
     }
 }
 
-void BuilderPanel::showDeclaration() {
-    m_tensor->clear();
+void BuilderPanel::refresh() {
+    QStringList names;
     for (const Declaration& declaration : m_declarations) {
-        m_tensor->addItem(toQt(declaration.name));
+        names.append(toQt(declaration.name));
         if (declaration.name == m_focus.tensorName() || !current())
             m_currentName = declaration.name;
     }
+    for (QToolButton* button : m_needTensors)
+        button->setEnabled(!m_focus.tensors().empty());
     const Declaration* declaration = current();
     m_form->setVisible(declaration != nullptr);
+    m_notice->setVisible(declaration == nullptr);
+    m_notice->setText(tr("The script has no input to edit yet. Add a tensor, then an op."));
     setStyleProperty(m_notice, "role", "muted");
-    if (!declaration) {
-        m_notice->setText(tr("The script has no input to edit yet."));
+    if (!declaration)
         return;
+    QStringList owners;
+    for (const Declaration& other : m_declarations) {
+        if (other.statement.begin < declaration->statement.begin && other.spec.owner.empty())
+            owners.append(toQt(other.name));
     }
-    const TensorSpec& spec = declaration->spec;
-    const bool isView = !declaration->owner.empty() && spec.fill == Fill::AsWritten;
-    m_notice->setText(isView ? tr("Line %1: a view of %2, with its dtype.")
-                                   .arg(declaration->statement.line)
-                                   .arg(toQt(declaration->owner))
-                             : tr("Changes here rewrite line %1.").arg(declaration->statement.line));
-    m_tensor->setCurrentText(toQt(declaration->name));
-    m_dtype->setCurrentIndex(static_cast<int>(spec.dtype));
-    m_dtype->setEnabled(!isView);
-    m_fill->setCurrentIndex(static_cast<int>(spec.fill));
-    qobject_cast<QStandardItemModel*>(m_fill->model())->item(0)->setEnabled(spec.fill == Fill::AsWritten);
-    m_requiresGrad->setChecked(spec.requiresGrad && isFloating(spec.dtype));
-    m_requiresGrad->setEnabled(isFloating(spec.dtype) && !(isView && declaration->inheritsGrad));
-    m_dimensions->setDimensions(spec.layout);
-    showCount(m_offset, spec.layout.offset);
-    showStorage(*declaration);
-    m_addDim->setEnabled(spec.layout.rank() < maxRank);
-    m_removeDim->setEnabled(spec.layout.rank() > 0);
-    const auto* match = std::find_if(allLayoutKinds.begin(), allLayoutKinds.end(), [&](LayoutKind kind) {
-        return edgeLayout(kind, spec.layout.sizes) == spec.layout;
-    });
-    for (size_t i = 0; i < m_presets.size(); ++i)
-        m_presets[i]->setChecked(match == &allLayoutKinds[i]);
-}
-
-void BuilderPanel::showStorage(const Declaration& declaration) {
-    const int64_t needed = declaration.spec.layout.cellsNeeded();
-    const bool isTooSmall = declaration.spec.fill == Fill::AsWritten && needed > declaration.storageCells;
-    m_storage->setText(tr("storage %1, needs %2")
-                           .arg(isTooSmall ? declaration.storageCells : std::max(declaration.storageCells, needed))
-                           .arg(needed));
-    m_storage->setToolTip(isTooSmall ? tr("Choose other values than 'as written' to get a storage that grows to fit.")
-                                     : QString());
-    setStyleProperty(m_storage, "role", isTooSmall ? "bad" : "muted");
+    m_form->showDeclaration(*declaration, names, owners);
 }
 
 void BuilderPanel::editScript(const std::function<void(const syntax::Module&)>& edit) {
     try {
         edit(syntax::readScript(m_currentScript()).module);
-        showDeclaration();
+        refresh();
     } catch (const Error& error) {
-        showDeclaration();
+        refresh();
         m_notice->setText(error.kind == ErrorKind::Syntax
                               ? tr("Mend the syntax error on line %1 first.").arg(error.span.line)
                               : tr("Not changed: %1.").arg(toQt(error.message)));
+        m_notice->show();
         setStyleProperty(m_notice, "role", "bad");
     }
 }
 
-void BuilderPanel::change(const std::function<void(TensorSpec&)>& modify, bool isContinuation) {
+void BuilderPanel::change(const TensorForm::Change& modify, bool isContinuation) {
+    if (!current())
+        return;
     editScript([&](const syntax::Module& module) {
         Declaration& declaration = *current();
         TensorSpec wanted = declaration.spec;
@@ -253,16 +157,55 @@ void BuilderPanel::change(const std::function<void(TensorSpec&)>& modify, bool i
                              declaration.name);
         declaration.spec = wanted;
         m_focus.setTensor(declaration.name);
-        emit editRequested(*edit, isContinuation);
+        emit editRequested({*edit}, isContinuation);
     });
+}
+
+const Run& BuilderPanel::currentRun() const {
+    if (!m_focus.latest() || m_focus.latest()->request.script != m_currentScript())
+        throw UsageError("the script has not run as it stands, so run it first");
+    return m_focus.latest()->runs[0];
 }
 
 void BuilderPanel::addTensor() {
     editScript([this](const syntax::Module& module) {
-        const auto [name, edit] = declareNew(module, m_focus.latest() ? m_focus.latest()->run : Run(),
-                                             {.layout = Layout::contiguous({3, 4})});
+        // One that the last can be multiplied by.
+        const Dims last = m_declarations.empty() ? Dims() : m_declarations.back().spec.layout.sizes;
+        const Dims sizes = last.size() == 2 && last[1] <= 64 ? Dims{last[1], last[1]} : Dims{3, 4};
+        const auto [name, edit] = declareNew(module, m_focus.latest() ? m_focus.latest()->runs[0] : Run(),
+                                             {.layout = Layout::contiguous(sizes)});
         m_focus.setTensor(name);
-        emit editRequested(edit, false);
+        emit editRequested({edit}, false);
+    });
+}
+
+void BuilderPanel::chooseOp() {
+    m_focus.setRow(-1);
+    // The last result, then the inputs in their order.
+    QStringList names;
+    for (const NamedTensor& tensor : m_focus.tensors()) {
+        const bool isInput = std::any_of(m_declarations.begin(), m_declarations.end(),
+                                         [&](const Declaration& each) { return each.name == tensor.name; });
+        if (!tensor.name.starts_with("_line") && tensor.name.find(' ') == std::string::npos)
+            names.insert(isInput ? names.size() : 0, toQt(tensor.name));
+    }
+    auto* palette = new OpPalette(m_focus.ops(), names, this);
+    connect(palette, &QDialog::finished, palette, &QObject::deleteLater);
+    connect(palette, &QDialog::accepted, this, [this, palette] {
+        editScript([&](const syntax::Module& module) {
+            const auto [name, edits] = addResult(module, palette->call());
+            m_focus.setTensor(name);
+            emit editRequested(edits, false);
+        });
+    });
+    palette->open();
+}
+
+void BuilderPanel::addBackwardPass(bool hasOwnGradient) {
+    editScript([&](const syntax::Module& module) {
+        const std::vector<TextEdit> edits = addBackward(module, currentRun(), hasOwnGradient);
+        m_focus.setTensor(hasOwnGradient ? unusedName(module, "gh") : m_currentName);
+        emit editRequested(edits, false);
     });
 }
 

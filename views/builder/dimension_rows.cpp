@@ -3,37 +3,61 @@
 #include "views/common/widgets.h"
 
 #include <QGridLayout>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QSlider>
 #include <QSpinBox>
+#include <QToolButton>
 
 namespace stridescope {
+namespace {
+
+/// Undo belongs to the script, which has the one history, and not to the box's own text.
+class CountBox final : public QSpinBox {
+    bool event(QEvent* event) override {
+        const auto* key = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        return key && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) ? false
+                                                                                             : QSpinBox::event(event);
+    }
+};
+
+} // namespace
 
 QSpinBox* makeCountBox() {
-    auto* box = new QSpinBox;
+    auto* box = new CountBox;
     box->setRange(0, INT32_MAX);
     box->setKeyboardTracking(false); // or typing 100 would first run with 1 and 10
     box->setFixedWidth(box->fontMetrics().horizontalAdvance(QStringLiteral("0000000000")));
     return box;
 }
 
-void showCount(QSpinBox* box, int64_t value) {
+void showCount(QSpinBox* box, int64_t value, int least) {
     const QSignalBlocker quiet(box);
     const auto shown = static_cast<int>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
-    box->setMinimum(std::min(shown, 0));
+    box->setMinimum(std::min(shown, least));
     box->setEnabled(shown == value);
     if (box->value() != shown)
         box->setValue(shown);
 }
 
-DimensionRows::DimensionRows() : m_grid(new QGridLayout(this)) {
+DimensionRows::DimensionRows()
+    : m_grid(new QGridLayout(this)),
+      m_add(named(makeButton(tr("+ dim"), "link"), "addDim", tr("Add a first dimension"))),
+      m_remove(named(makeButton(tr("− dim"), "link"), "removeDim", tr("Remove the first dimension"))) {
     m_grid->setContentsMargins({});
-    m_grid->setVerticalSpacing(3);
+    m_grid->setVerticalSpacing(2);
     m_grid->setColumnStretch(3, 1);
     m_grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("offset")));
     int column = 0;
     for (const QString& title : {tr("dim"), tr("size"), tr("stride")})
-        m_grid->addWidget(makeLabel(title, "muted"), 0, column++);
+        m_grid->addWidget(makeLabel(title, "muted"), 0, column++, Qt::AlignBottom);
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    buttons->addWidget(m_remove);
+    buttons->addWidget(m_add);
+    m_grid->addLayout(buttons, 0, column);
+    connect(m_add, &QToolButton::clicked, this, &DimensionRows::additionRequested);
+    connect(m_remove, &QToolButton::clicked, this, &DimensionRows::removalRequested);
 }
 
 void DimensionRows::addRow() {
@@ -55,12 +79,17 @@ void DimensionRows::addRow() {
     int column = 0;
     for (QWidget* widget : std::initializer_list<QWidget*>{row.number, row.size, row.stride, row.slider})
         m_grid->addWidget(widget, dim + 1, column++);
+    // Tab follows the rows, though they are made after what lies below them.
+    setTabOrder(m_rows.empty() ? static_cast<QWidget*>(m_add) : m_rows.back().stride, row.size);
+    setTabOrder(row.size, row.stride);
     m_rows.push_back(row);
 }
 
 void DimensionRows::setDimensions(const Layout& layout) {
     while (std::ssize(m_rows) < layout.rank())
         addRow();
+    m_add->setEnabled(layout.rank() < maxRank);
+    m_remove->setEnabled(layout.rank() > 0);
     const Dims dense = Layout::contiguous(layout.sizes).strides;
     for (int dim = 0; dim < std::ssize(m_rows); ++dim) {
         const Row& row = m_rows[dim];
@@ -69,7 +98,8 @@ void DimensionRows::setDimensions(const Layout& layout) {
         if (dim >= layout.rank())
             continue;
         showCount(row.size, layout.sizes[dim]);
-        showCount(row.stride, layout.strides[dim]);
+        showCount(row.stride, layout.strides[dim],
+                  -INT32_MAX); // PyTorch refuses a negative one, and the picture shows why
         const QSignalBlocker quiet(row.slider);
         const auto reach = static_cast<int>(std::clamp<int64_t>(dense[0], 6, INT32_MAX / 2) * 2);
         if (!row.slider->isSliderDown())

@@ -7,6 +7,7 @@
 class QGridLayout;
 class QSlider;
 class QSpinBox;
+class QToolButton;
 
 namespace stridescope {
 
@@ -24,6 +25,8 @@ signals:
     void sizeEdited(int dim, int size);
     /// `isDragged` is true for all but the first change of one drag.
     void strideEdited(int dim, int stride, bool isDragged);
+    void additionRequested();
+    void removalRequested();
 
 private:
     struct Row {
@@ -36,6 +39,8 @@ private:
     void addRow();
 
     QGridLayout* m_grid;
+    QToolButton* m_add;
+    QToolButton* m_remove;
     std::vector<Row> m_rows;
     bool m_hasDragged = false;
 };
@@ -43,6 +48,6 @@ private:
 /// A box for a size, stride or offset.
 QSpinBox* makeCountBox();
 /// Sets it without signalling. A value beyond 32 bits cannot be edited there, and disables it.
-void showCount(QSpinBox* box, int64_t value);
+void showCount(QSpinBox* box, int64_t value, int least = 0);
 
 } // namespace stridescope

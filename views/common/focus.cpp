@@ -1,22 +1,42 @@
 #include "views/common/focus.h"
 
+#include "core/analysis/moment.h"
 #include "core/analysis/picture_choice.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace stridescope {
+namespace {
+
+std::optional<Dims> firstNonFinite(const TensorSnapshot& tensor) {
+    std::optional<Dims> infinity;
+    for (int64_t i = 0; tensor.values && i < tensor.values->size(); ++i) {
+        const double value = (*tensor.values)[i].toDouble();
+        if (std::isnan(value))
+            return unravel(i, tensor.layout.sizes);
+        if (std::isinf(value) && !infinity)
+            infinity = unravel(i, tensor.layout.sizes);
+    }
+    return infinity;
+}
+
+} // namespace
 
 void Focus::show(ResultPointer result, bool replacesPicture) {
+    const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
     m_latest = std::move(result);
-    m_isTraceStale = !replacesPicture && m_pictured && isUnfinishedText(m_latest->run);
-    m_step = m_latest->run.failure && !m_isTraceStale ? m_latest->run.failure->step : -1;
-    if (replacesPicture) {
-        m_pictured = m_latest;
-        m_tensors = tensorsToPicture(m_pictured->run, m_pictured->request.script);
-        m_tensorName = tensorToPicture(m_tensors, m_pictured->run, m_tensorName);
-        m_element.reset();
+    m_isTraceStale = !replacesPicture && m_pictured && isUnfinishedText(m_latest->run());
+    m_pictured = replacesPicture ? m_latest : m_pictured;
+    const bool wasAtEnd = std::exchange(m_row, -1) < 0;
+    m_step = -1;
+    if (m_pictured && (replacesPicture || !wasAtEnd)) {
+        takeTensors();
+        m_tensorName = tensorToPicture(tensors(), m_pictured->run(), m_tensorName);
     }
+    if (!tensor() || tensor()->layout.sizes != oldSizes)
+        m_element.reset();
     emit resultChanged();
     emit tensorChanged();
     emit stepChanged();
@@ -24,18 +44,43 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
 
 void Focus::clear() {
     m_latest = m_pictured = nullptr;
-    m_tensors.clear();
+    m_tensors = {};
     m_tensorName.clear();
     m_element.reset();
-    m_step = -1;
+    m_row = m_step = -1;
     emit resultChanged();
     emit tensorChanged();
+    emit stepChanged();
+}
+
+std::string Focus::takeTensors() {
+    std::string made;
+    m_tensors = {};
+    for (int side = 0; m_pictured && side < std::ssize(m_pictured->runs); ++side) {
+        const Run& run = m_pictured->runs[side];
+        if (showsTheEnd()) {
+            m_tensors[side] = tensorsToPicture(run, m_pictured->request.script);
+            continue;
+        }
+        int row = m_row;
+        while (row >= 0 && m_pictured->stepAt(row, side) < 0)
+            --row;
+        Moment moment = row < 0 ? Moment() : momentAfter(run, m_pictured->stepAt(row, side));
+        m_tensors[side] = std::move(moment.tensors);
+        if (side == m_pictured->subject && row == m_row)
+            made = moment.focus;
+    }
+    return made;
+}
+
+const NamedTensor* Focus::tensorOn(int side, const std::string& name) const {
+    const auto found = std::find_if(m_tensors[side].begin(), m_tensors[side].end(),
+                                    [&](const NamedTensor& each) { return each.name == name; });
+    return found == m_tensors[side].end() ? nullptr : &*found;
 }
 
 const NamedTensor* Focus::tensor() const {
-    const auto found = std::find_if(m_tensors.begin(), m_tensors.end(),
-                                    [this](const NamedTensor& tensor) { return tensor.name == m_tensorName; });
-    return found == m_tensors.end() ? nullptr : &*found;
+    return m_pictured ? tensorOn(m_pictured->subject, m_tensorName) : nullptr;
 }
 
 void Focus::setTensor(const std::string& name) {
@@ -49,8 +94,8 @@ void Focus::setTensorOfLine(int line) {
     const auto isBoundThere = [line](const NamedTensor& tensor) {
         return tensor.statement.line <= line && line <= tensor.statement.endLine;
     };
-    const auto found = std::find_if(m_tensors.begin(), m_tensors.end(), isBoundThere);
-    if (found != m_tensors.end() && !(tensor() && isBoundThere(*tensor())))
+    const auto found = std::find_if(tensors().begin(), tensors().end(), isBoundThere);
+    if (found != tensors().end() && !(tensor() && isBoundThere(*tensor())))
         setTensor(found->name);
 }
 
@@ -59,9 +104,50 @@ void Focus::setElement(const std::optional<Dims>& index) {
         emit elementChanged();
 }
 
-void Focus::setStep(int step) {
-    if (std::exchange(m_step, step) != step)
-        emit stepChanged();
+void Focus::setRow(int row, int innerStep) {
+    const int step = innerStep >= 0 || !traced() ? innerStep : traced()->stepAt(row, traced()->subject);
+    if (row == m_row && step == m_step)
+        return;
+    m_step = step;
+    if (std::exchange(m_row, row) != row && traced() == m_pictured && m_pictured) {
+        const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
+        const std::string made = takeTensors();
+        m_tensorName = made.empty() ? m_tensorName : made;
+        if (!tensor())
+            m_tensorName = tensorToPicture(tensors(), row < 0 ? m_pictured->run() : Run(), {});
+        if (!tensor() || tensor()->layout.sizes != oldSizes)
+            m_element.reset();
+        emit tensorChanged();
+    }
+    emit stepChanged();
+}
+
+void Focus::goToRow(int row, int innerStep) {
+    setRow(row, innerStep);
+    if (row >= 0 && traced() == m_latest)
+        emit lineRequested(m_latest->stepOfRow(row).span.line);
+}
+
+void Focus::stepBy(int rows) {
+    const int count = traced() ? static_cast<int>(traced()->comparison.rows.size()) : 0;
+    const int next = m_row < 0 ? (rows > 0 ? 0 : count - 1) : std::max(m_row + rows, 0);
+    goToRow(next < count ? next : -1);
+}
+
+void Focus::showTrouble() {
+    if (!m_latest)
+        return;
+    const int row = traced() == m_latest ? m_latest->troubledRow() : -1;
+    setRow(m_latest->run().failure && m_latest->run().failure->rejected ? -1 : row);
+    emit lineRequested(row < 0 ? m_latest->verdict.line : m_latest->stepOfRow(row).span.line);
+    if (row < 0 || !tensor() || isPictureStale())
+        return;
+    const NamedTensor* left = tensorOn(0, m_tensorName);
+    const Difference* difference = left ? m_latest->differenceIn(*left) : nullptr;
+    if (const std::optional<Dims> worst = difference ? difference->values->worst : firstNonFinite(*tensor())) {
+        emit numbersRequested(false);
+        setElement(worst);
+    }
 }
 
 } // namespace stridescope

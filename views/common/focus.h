@@ -1,34 +1,18 @@
 #pragma once
 
-#include "core/run/messages.h"
+#include "core/analysis/result.h"
+#include "core/run/op_info.h"
 
 #include <QObject>
 
-#include <functional>
+#include <array>
 #include <memory>
 
 namespace stridescope {
 
-/// A Run with the script that gave it.
-struct Result {
-    Request request;
-    Run run;
-};
-
 using ResultPointer = std::shared_ptr<const Result>;
 
-/// Gives the values of tensors that are too large to travel in a Run.
-class TileSource {
-public:
-    using Receiver = std::function<void(const protocol::Tile&)>;
-
-    virtual ~TileSource() = default;
-    /// Calls `receive` later, unless `asker` has asked again by then.
-    virtual void requestTile(QObject* asker, const ResultPointer& result, const protocol::TileRequest& request,
-                             Receiver receive) = 0;
-};
-
-/// What the panels show: one run, and one current tensor, element and step in it. They follow this, and never call
+/// What the panels show: one result, and one current step, tensor and element in it. They follow this, and never call
 /// each other.
 class Focus final : public QObject {
     Q_OBJECT
@@ -46,9 +30,11 @@ public:
     void show(ResultPointer result, bool replacesPicture);
     void clear();
 
-    /// Those of the pictured run, and the view that it was refused, if any.
-    const std::vector<NamedTensor>& tensors() const { return m_tensors; }
+    /// Of the pictured result's subject, as they were after the current step. At the end of a run that was refused a
+    /// view, that view is the last.
+    const std::vector<NamedTensor>& tensors() const { return m_tensors[m_pictured ? m_pictured->subject : 0]; }
     const NamedTensor* tensor() const;
+    const NamedTensor* tensorOn(int side, const std::string& name) const;
     const std::string& tensorName() const { return m_tensorName; }
     /// The name may be one that only the next result will have.
     void setTensor(const std::string& name);
@@ -59,25 +45,47 @@ public:
     const std::optional<Dims>& element() const { return m_element; }
     void setElement(const std::optional<Dims>& index);
 
+    /// The current row of the aligned traces; -1 for the end of the run.
+    int row() const { return m_row; }
+    /// The subject's step at that row, or one inside it.
     int step() const { return m_step; }
-    void setStep(int step);
+    bool showsTheEnd() const { return m_row < 0 || traced() != m_pictured; }
+    /// Also makes what that step gave the current tensor.
+    void setRow(int row, int innerStep = -1);
+    /// The same, and shows its line.
+    void goToRow(int row, int innerStep = -1);
+    /// From the end, on goes to the first step and back to the last.
+    void stepBy(int rows);
+    /// Goes to the step, tensor and element that the verdict is about.
+    void showTrouble();
+
+    const std::vector<OpInfo>& ops() const { return m_ops; }
+    void setOps(std::vector<OpInfo> ops) { m_ops = std::move(ops); }
 
 signals:
     void resultChanged();
+    /// The current tensor is another one, or is seen at another moment.
     void tensorChanged();
     void elementChanged();
     void stepChanged();
     /// A panel asks for this place in the script to be shown.
     void lineRequested(int line);
+    /// The panels with the current tensor's gradient, or else its values, should come forward.
+    void numbersRequested(bool ofGradient);
 
 private:
+    /// Returns the name of what the current step made.
+    std::string takeTensors();
+
     ResultPointer m_latest;
     ResultPointer m_pictured;
     bool m_isTraceStale = false;
-    std::vector<NamedTensor> m_tensors;
+    std::array<std::vector<NamedTensor>, 2> m_tensors;
     std::string m_tensorName;
     std::optional<Dims> m_element;
+    int m_row = -1;
     int m_step = -1;
+    std::vector<OpInfo> m_ops;
 };
 
 } // namespace stridescope

@@ -4,15 +4,13 @@
 #include <QFontDatabase>
 #include <QPalette>
 
-#include <array>
-
 namespace stridescope {
 namespace {
 
-const Theme light{false,    0xd9dde4, 0x667085, 0x2563eb, 0xe8effd, 0x15753b, 0xeaf7ee, 0x92400e, 0xfef3cf,
-                  0xc7241a, 0xfdeceb, 0xeceef2, 0x7c3aed, 0x15753b, 0xb45309, 0xf0923b, 0xf4f6f9, 0x3f8fdc};
-const Theme dark{true,     0x39404c, 0x9aa4b5, 0x6ea0ff, 0x26344d, 0x6fd694, 0x1d3327, 0xf5c56b, 0x3d3219,
-                 0xff8d85, 0x442426, 0x2e343f, 0xc4a5ff, 0x8fd9a8, 0xf3b37a, 0xc46a1c, 0x2b313b, 0x2f7fd1};
+const Theme light{false,    0xd9dde4, 0x667085, 0x2563eb, 0xe8effd, 0x15753b, 0xeaf7ee, 0x92400e,
+                  0xfef3cf, 0xc7241a, 0xfdeceb, 0xeceef2, 0x7c3aed, 0x15753b, 0xb45309};
+const Theme dark{true,     0x39404c, 0x9aa4b5, 0x6ea0ff, 0x26344d, 0x6fd694, 0x1d3327, 0xf5c56b,
+                 0x3d3219, 0xff8d85, 0x442426, 0x2e343f, 0xc4a5ff, 0x8fd9a8, 0xf3b37a};
 
 QPalette paletteFor(const Theme& theme) {
     const QColor window = theme.isDark ? 0x16191f : 0xf2f4f7;
@@ -37,8 +35,11 @@ QPalette paletteFor(const Theme& theme) {
 QString styleSheetFor(const Theme& theme, const QPalette& palette) {
     QString sheet = QStringLiteral(R"(
         QFrame[role="card"] { background: $base; border: 1px solid $border; border-radius: 6px; }
-        QTabWidget::pane { border: none; border-top: 1px solid $border; }
-        QTabBar::tab { background: none; color: $muted; padding: 6px 4px 5px; margin: 0 7px; border-bottom: 2px solid transparent; }
+        QMainWindow::separator { background: $window; width: 7px; height: 2px; }
+        QMainWindow::separator:hover, QLabel[role="dockGrip"]:hover { background: $border; }
+        QLabel[role="dockTitle"] { padding: 3px 6px 5px; }
+        QLabel[role="dockGrip"] { min-height: 0; font-size: 2px; }
+        QTabBar::tab { background: none; color: $muted; padding: 3px 2px 2px; margin: 0 7px; border-bottom: 2px solid transparent; }
         QTabBar::tab:selected { color: $text; border-bottom-color: $accent; }
         QTabBar::tab:focus { color: $accent; }
         QScrollArea, QScrollArea > QWidget > QWidget { background: $base; }
@@ -50,7 +51,7 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QScrollBar::handle:horizontal { min-height: 0; }
         QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
         QScrollBar::add-page, QScrollBar::sub-page { background: none; }
-        QSplitter::handle, QToolBar, QStatusBar { background: $window; border: none; }
+        QToolBar, QStatusBar, QStatusBar::item { background: $window; border: none; }
         QToolBar { spacing: 8px; padding: 2px 8px; }
         QStatusBar, QLabel[role="muted"] { color: $muted; }
         QLabel[role="bad"] { color: $bad; }
@@ -63,14 +64,25 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QTextBrowser[role="inset"] { background: $window; border: 1px solid $border; border-radius: 5px; }
         QToolButton[role="primary"] { background: $accent; color: $base; font-weight: bold; border-radius: 5px; padding: 5px 16px; }
         QToolButton[role="plain"] { background: $base; border: 1px solid $border; border-radius: 5px; padding: 4px 12px; }
-        QToolButton[role="plain"]:disabled { color: $muted; background: $window; }
+        QToolButton[role="picker"] { background: $base; border: 1px solid $border; border-radius: 5px; padding: 4px 6px; }
+        QToolButton::menu-indicator { image: none; width: 0; }
+        QToolButton[role="small"] { background: $base; color: $accent; border: 1px solid $border; border-radius: 5px; padding: 1px 5px; }
+        QPushButton[role="entry"] { background: $window; border: 1px solid $border; border-radius: 6px; }
+        QPushButton[role="entry"]:hover, QPushButton[role="entry"]:focus { border-color: $accent; background: $accentWash; }
+        QProgressBar { background: $border; border: none; border-radius: 3px; }
+        QProgressBar::chunk { background: $accent; border-radius: 3px; }
+        QToolButton[role="small"]:disabled, QToolButton[role="plain"]:disabled { color: $muted; background: $window; }
         QToolButton[role="link"] { color: $accent; border: 1px solid transparent; padding: 2px; }
         QToolButton[role="link"]:disabled { color: $muted; }
-        QToolButton[role="chip"], QLabel[role="chip"] { background: $plainWash; border: 1px solid transparent; border-radius: 9px; padding: 1px 5px; }
+        QToolButton[role="chip"], QLabel[role="chip"] { background: $plainWash; border: 1px solid transparent; border-radius: 8px; padding: 0 2px; }
+        QLabel[role="chip"] { padding: 1px 4px; }
         QToolButton[role="chip"]:checked { background: $accent; color: $base; }
-        QToolButton:focus, QToolButton[role="chip"]:hover, QToolButton[role="plain"]:hover { border: 1px solid $accent; }
+        QToolButton[role]:focus, QToolButton[role="small"]:hover, QToolButton[role="picker"]:hover, QToolButton[role="chip"]:hover, QToolButton[role="plain"]:hover { border: 1px solid $accent; }
         QLabel[tone="doubtful"] { color: $doubtful; }
         QLabel[tone="bad"] { color: $bad; }
+        QToolButton[role="primary"]:focus, QToolButton[role="chip"]:checked:focus { border: 1px solid $text; }
+        QLabel[tone="accent"] { color: $accent; }
+        QLabel[role="chip"][tone="accent"] { background: $accentWash; }
         QLabel[tone="good"] { color: $good; }
         QLabel[role="chip"][tone="doubtful"], QFrame[role="card"][tone="doubtful"] { background: $doubtfulWash; }
         QLabel[role="chip"][tone="bad"], QFrame[role="card"][tone="bad"] { background: $badWash; }
@@ -99,12 +111,6 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
 
 const Theme& Theme::of(const QPalette& palette) {
     return palette.text().color().lightness() > 128 ? dark : light;
-}
-
-QColor Theme::groupColour(int64_t group) const {
-    constexpr std::array<QRgb, 6> lightGroups{0xbfdbfe, 0xfde68a, 0xbbf7d0, 0xe9ccfb, 0xfecfae, 0xb4eef5};
-    constexpr std::array<QRgb, 6> darkGroups{0x2b4f86, 0x6f5a14, 0x1f5f3e, 0x5a3a7c, 0x7a4522, 0x185c68};
-    return (isDark ? darkGroups : lightGroups)[group % std::ssize(lightGroups)];
 }
 
 void applyTheme(bool isDark) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/picture/ink.h"
+
 #include <QColor>
 #include <QFont>
 
@@ -11,8 +13,7 @@ namespace stridescope {
 struct Theme {
     static const Theme& of(const QPalette& palette);
 
-    /// Tells rows of a tensor apart. They differ in lightness too, for readers who see few hues.
-    QColor groupColour(int64_t group) const;
+    const Ink& ink() const { return isDark ? Ink::dark() : Ink::light(); }
 
     bool isDark;
     QColor border;
@@ -29,10 +30,6 @@ struct Theme {
     QColor keyword;
     QColor string;
     QColor number;
-    // The ends and the middle of the colour map for values.
-    QColor negative;
-    QColor zero;
-    QColor positive;
 };
 
 /// Sets the application's style, palette and style sheet.

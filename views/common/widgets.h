@@ -1,9 +1,10 @@
 #pragma once
 
+#include <QLabel>
 #include <QLayout>
-#include <QWidget>
+#include <QVariant>
 
-class QLabel;
+class QComboBox;
 class QToolButton;
 
 namespace stridescope {
@@ -23,6 +24,23 @@ void setStyleProperty(QWidget* widget, const char* property, const char* value);
 QLabel* makeLabel(const QString& text, const char* role = "");
 QToolButton* makeButton(const QString& text, const char* role);
 
+/// Says, in the middle of a panel, why there is nothing to show.
+QLabel* makeNotice();
+
+/// Gives a box these texts with their data. One that has them already is left alone, and so stays open and as chosen.
+void setChoices(QComboBox* box, const std::vector<std::pair<QString, QVariant>>& choices);
+/// Gives a layout a chip for each text, in its tone.
+void setChips(QLayout* layout, const std::vector<std::pair<QString, const char*>>& chips);
+
+/// One line of plain text that ends in an ellipsis where it does not fit, and is then its own tooltip.
+class ElidedLabel final : public QLabel {
+public:
+    ElidedLabel();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
 /// Deletes a layout's items and their widgets.
 void clearLayout(QLayout* layout);
 
@@ -39,7 +57,8 @@ public:
 
     bool hasHeightForWidth() const override { return true; }
     int heightForWidth(int width) const override { return arrange({0, 0, width, 0}, false); }
-    QSize sizeHint() const override { return {0, heightForWidth(QWIDGETSIZE_MAX)}; }
+    QSize sizeHint() const override;
+    QSize minimumSize() const override { return {0, heightForWidth(QWIDGETSIZE_MAX)}; }
     Qt::Orientations expandingDirections() const override { return {}; }
     void setGeometry(const QRect& area) override;
 

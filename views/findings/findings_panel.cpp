@@ -4,42 +4,65 @@
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
 
-#include <QEvent>
-
-#include <array>
+#include <QBoxLayout>
+#include <QTextBrowser>
 
 namespace stridescope {
 
-FindingsPanel::FindingsPanel(Focus& focus) : m_focus(focus) {
-    named(this, "findings", tr("Findings"));
-    setFrameShape(QFrame::NoFrame);
-    setOpenLinks(false);
-    document()->setDocumentMargin(10);
-    setPlaceholderText(tr("Nothing found. Overlapping writes, the first NaN and hidden copies are listed here."));
-    connect(this, &QTextBrowser::anchorClicked, this,
-            [this](const QUrl& link) { emit m_focus.lineRequested(link.fragment().toInt()); });
-    connect(&focus, &Focus::resultChanged, this, &FindingsPanel::showFindings);
+FindingsPanel::FindingsPanel(Focus& focus)
+    : m_focus(focus), m_list(named(new QTextBrowser, "findings", tr("Findings"))) {
+    m_list->setFrameShape(QFrame::NoFrame);
+    m_list->setOpenLinks(false);
+    m_list->document()->setDocumentMargin(10);
+    m_list->setPlaceholderText(
+        tr("Nothing found. Differences, overlapping writes, the first NaN and hidden copies are listed here."));
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->addWidget(m_list);
+    connect(m_list, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        const Entry entry = m_entries[link.fragment().toInt()];
+        if (m_focus.traced() == m_focus.latest())
+            m_focus.setRow(entry.row);
+        emit m_focus.lineRequested(entry.finding.line);
+    });
+    connect(&focus, &Focus::resultChanged, this, &Panel::invalidate);
 }
 
-void FindingsPanel::showFindings() {
-    const Theme& theme = Theme::of(palette());
-    std::vector<Finding> findings = m_focus.latest() ? m_focus.latest()->run.findings : std::vector<Finding>{};
-    std::stable_sort(findings.begin(), findings.end(),
-                     [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
-    QString html;
-    for (const Finding& finding : findings) {
-        const QColor colour = std::array{theme.muted, theme.doubtful, theme.bad}[static_cast<size_t>(finding.severity)];
-        html += QStringLiteral("<p><b style='color:%1'>%2 · %3</b> &nbsp;<a href='#%4'>%5</a><br>%6</p>")
-                    .arg(colour.name(), toQt(severityName(finding.severity)), asHtml(finding.kind),
-                         QString::number(finding.line), tr("line %1").arg(finding.line), asHtml(finding.message));
+std::vector<FindingsPanel::Entry> FindingsPanel::entriesOf(const Result& result) {
+    std::vector<Entry> entries;
+    for (const Difference& each : result.comparison.differences)
+        entries.push_back({{std::string(kindName(each.kind)), each.severity, each.message, each.line}, each.row});
+    for (int side = 0; side < std::ssize(result.runs); ++side) {
+        for (const Finding& finding : result.runs[side].findings) {
+            const auto twin = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
+                return entry.finding.line == finding.line && entry.finding.message == finding.message;
+            });
+            if (twin != entries.end())
+                twin->side.clear();
+            else
+                entries.push_back({finding, result.rowOfStep(finding.step, side),
+                                   !result.isPair() ? QString()
+                                   : side == 0      ? tr("left")
+                                                    : tr("right")});
+        }
     }
-    setHtml(html);
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const Entry& a, const Entry& b) { return a.finding.severity > b.finding.severity; });
+    return entries;
 }
 
-void FindingsPanel::changeEvent(QEvent* event) {
-    QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange)
-        showFindings();
+void FindingsPanel::refresh() {
+    const Theme& theme = Theme::of(palette());
+    m_entries = m_focus.latest() ? entriesOf(*m_focus.latest()) : std::vector<Entry>();
+    QString html;
+    for (size_t i = 0; i < m_entries.size(); ++i) {
+        const Finding& finding = m_entries[i].finding;
+        const QColor colour = std::array{theme.muted, theme.doubtful, theme.bad}[static_cast<size_t>(finding.severity)];
+        html += QStringLiteral("<p><b style='color:%1'>%2 · %3</b> &nbsp;<a href='#%4'>%5</a> &nbsp;%6<br>%7</p>")
+                    .arg(colour.name(), toQt(severityName(finding.severity)), asHtml(finding.kind), QString::number(i),
+                         tr("line %1").arg(finding.line), m_entries[i].side, asHtml(finding.message));
+    }
+    m_list->setHtml(html);
 }
 
 } // namespace stridescope

@@ -1,25 +1,33 @@
 #pragma once
 
 #include "views/common/focus.h"
+#include "views/common/panel.h"
 
-#include <QTextBrowser>
+class QTextBrowser;
 
 namespace stridescope {
 
-/// The latest run's findings, gravest first, each with a link to its line.
-class FindingsPanel final : public QTextBrowser {
+/// The latest result's differences and findings, gravest first, each with a link to its place.
+class FindingsPanel final : public Panel {
     Q_OBJECT
 
 public:
+    struct Entry {
+        Finding finding;
+        int row = -1;
+        QString side; ///< Empty unless only one of two sides reports it.
+    };
+
     explicit FindingsPanel(Focus& focus);
 
-protected:
-    void changeEvent(QEvent* event) override;
+    static std::vector<Entry> entriesOf(const Result& result);
 
 private:
-    void showFindings();
+    void refresh() override;
 
     Focus& m_focus;
+    QTextBrowser* m_list;
+    std::vector<Entry> m_entries;
 };
 
 } // namespace stridescope

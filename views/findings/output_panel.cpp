@@ -4,24 +4,38 @@
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
 
+#include <QBoxLayout>
+#include <QPlainTextEdit>
+
 namespace stridescope {
 
-OutputPanel::OutputPanel(Focus& focus) {
-    named(this, "output", tr("Printed output"));
-    setReadOnly(true);
-    setFont(codeFont());
-    setFrameShape(QFrame::NoFrame);
-    setLineWrapMode(NoWrap);
-    document()->setDocumentMargin(8);
-    setPlaceholderText(tr("What the script prints shows here."));
-    connect(&focus, &Focus::resultChanged, this, [this, &focus] {
+OutputPanel::OutputPanel(Focus& focus)
+    : m_focus(focus), m_text(named(new QPlainTextEdit, "output", tr("Printed output"))) {
+    m_text->setReadOnly(true);
+    m_text->setFont(codeFont());
+    m_text->setFrameShape(QFrame::NoFrame);
+    m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_text->document()->setDocumentMargin(8);
+    m_text->setPlaceholderText(tr("What the script prints shows here."));
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->addWidget(m_text);
+    connect(&focus, &Focus::resultChanged, this, &Panel::invalidate);
+}
+
+void OutputPanel::refresh() {
+    const auto shown = [](const Run& run) {
         // Laying out more would hold up typing.
         constexpr size_t mostBytesShown = 100'000;
-        const std::string_view output = focus.traced() ? std::string_view(focus.traced()->run.output) : "";
-        setPlainText(toQt(output.substr(0, mostBytesShown)) +
-                     (output.size() > mostBytesShown ? tr("\n… and %1 more bytes").arg(output.size() - mostBytesShown)
-                                                     : QString()));
-    });
+        return toQt(std::string_view(run.output).substr(0, mostBytesShown)) +
+               (run.output.size() > mostBytesShown ? tr("\n… and %1 more bytes").arg(run.output.size() - mostBytesShown)
+                                                   : QString());
+    };
+    const ResultPointer& result = m_focus.traced();
+    const bool differs = result && result->isPair() && result->runs[0].output != result->runs[1].output;
+    m_text->setPlainText(!result   ? QString()
+                         : differs ? tr("Left:\n%1\nRight:\n%2").arg(shown(result->runs[0]), shown(result->runs[1]))
+                                   : shown(result->run()));
 }
 
 } // namespace stridescope

@@ -1,17 +1,24 @@
 #pragma once
 
 #include "views/common/focus.h"
+#include "views/common/panel.h"
 
-#include <QPlainTextEdit>
+class QPlainTextEdit;
 
 namespace stridescope {
 
-/// What the script printed.
-class OutputPanel final : public QPlainTextEdit {
+/// What the script printed, on each side if that differs.
+class OutputPanel final : public Panel {
     Q_OBJECT
 
 public:
     explicit OutputPanel(Focus& focus);
+
+private:
+    void refresh() override;
+
+    Focus& m_focus;
+    QPlainTextEdit* m_text;
 };
 
 } // namespace stridescope

@@ -1,6 +1,5 @@
 #include "views/findings/verdict_bar.h"
 
-#include "core/analysis/verdict.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
 
@@ -16,7 +15,9 @@ namespace {
 /// A script can raise with a message of any length, which must not push the panels off the screen.
 QString brief(const std::string& text) {
     constexpr qsizetype longest = 320;
-    const QString line = toQt(text).simplified();
+    QString line = toQt(text).simplified();
+    if (line.startsWith(QLatin1String("the ")))
+        line[0] = u'T';
     return line.size() > longest ? line.left(longest) + u'…' : line;
 }
 
@@ -25,7 +26,7 @@ QString brief(const std::string& text) {
 VerdictBar::VerdictBar(Focus& focus)
     : m_focus(focus), m_sign(makeLabel({})), m_headline(named(makeLabel({}), "verdict", tr("Verdict"))),
       m_detail(named(makeLabel({}), "verdictDetail", tr("More on the verdict"))),
-      m_goToLine(named(makeButton({}, "link"), "goToLine", tr("Go to the verdict's line"))) {
+      m_show(named(makeButton({}, "link"), "showTrouble", tr("Show the place that the verdict is about"))) {
     setProperty("role", QStringLiteral("card"));
     QFont bold = font();
     bold.setBold(true);
@@ -37,28 +38,28 @@ VerdictBar::VerdictBar(Focus& focus)
         label->setMinimumHeight(fontMetrics().height());
     }
     auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(12, 6, 10, 6);
+    grid->setContentsMargins(12, 4, 10, 4);
     grid->setVerticalSpacing(2);
     grid->addWidget(m_sign, 0, 0, Qt::AlignTop);
     grid->addWidget(m_headline, 0, 1);
     grid->addWidget(m_detail, 1, 1);
-    grid->addWidget(m_goToLine, 0, 2, 2, 1);
+    grid->addWidget(m_show, 0, 2, 2, 1);
     grid->setColumnStretch(1, 1);
 
-    connect(m_goToLine, &QToolButton::clicked, this, [this] { emit m_focus.lineRequested(m_line); });
+    connect(m_show, &QToolButton::clicked, this, [this] { m_focus.showTrouble(); });
     connect(&focus, &Focus::resultChanged, this, &VerdictBar::showVerdict);
     showVerdict();
 }
 
 void VerdictBar::showVerdict() {
     const ResultPointer& latest = m_focus.latest();
-    const Verdict verdict = latest ? verdictOn(latest->run) : Verdict{.headline = tr("Not run yet.").toStdString()};
-    m_line = verdict.line;
+    const Verdict verdict = latest ? latest->verdict : Verdict{.headline = tr("Running…").toStdString()};
+
     m_sign->setText(latest ? toQt(std::array{"✓", "!", "✕"}[verdict.tone]) : QString());
     m_headline->setText(brief(verdict.headline));
     m_detail->setText(brief(verdict.detail));
-    m_goToLine->setText(tr("Go to line %1").arg(m_line));
-    m_goToLine->setVisible(m_line > 0);
+    m_show->setText(verdict.tone == Verdict::Good ? tr("Go to line %1").arg(verdict.line) : tr("Show me"));
+    m_show->setVisible(verdict.line > 0);
     for (QWidget* toned : std::initializer_list<QWidget*>{this, m_sign, m_headline})
         setStyleProperty(toned, "tone", latest ? std::array{"good", "doubtful", "bad"}[verdict.tone] : "");
 }

@@ -23,8 +23,7 @@ private:
     QLabel* m_sign;
     QLabel* m_headline;
     QLabel* m_detail;
-    QToolButton* m_goToLine;
-    int m_line = 0;
+    QToolButton* m_show;
 };
 
 } // namespace stridescope

@@ -1,187 +1,210 @@
 #include "views/layout/layout_canvas.h"
 
 #include "core/layout/overlap.h"
-#include "views/common/qt_text.h"
+#include "views/common/lattice_keys.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
+#include "views/layout/shape_painter.h"
 
 #include <QKeyEvent>
 #include <QPainter>
-#include <QPainterPath>
 
 namespace stridescope {
 namespace {
 
-constexpr int mostLinks = 12;
-constexpr qreal cornerRadius = 3;
-
-QRectF inset(const QRectF& area) {
-    return area.adjusted(1.5, 1.5, -1.5, -1.5);
-}
+constexpr double zoomPerNotch = 1.5;
 
 } // namespace
 
 LayoutCanvas::LayoutCanvas(Focus& focus) : m_focus(focus) {
-    named(this, "layoutCanvas", tr("The tensor over its storage; the arrow keys move through its elements"));
+    named(this, "layoutCanvas", tr("The tensor over its storage"));
+    setAccessibleDescription(
+        tr("Arrow keys move through the elements, and with Shift through the storage. Plus and minus zoom."));
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
-    connect(&focus, &Focus::tensorChanged, this, [this] {
-        m_storageCell.reset();
-        compose();
-    });
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setMinimumHeight(fontMetrics().height() * 9);
     connect(&focus, &Focus::elementChanged, this, [this] {
         m_storageCell.reset();
+        if (m_scene)
+            moveTo(m_frame.revealing(underMouse() ? std::nullopt : pointer().element, pointer().cell));
         update();
         emit pointerMoved();
     });
 }
 
-void LayoutCanvas::setShowsValues(bool showsValues) {
-    m_showsValues = showsValues;
-    compose();
+void LayoutCanvas::setScene(std::optional<Scene> scene) {
+    const bool isSame = scene && m_scene && scene->subject.view.name == m_scene->subject.view.name &&
+                        scene->subject.view.layout.sizes == m_scene->subject.view.layout.sizes;
+    if (!isSame || scene->subject.view.layout != m_scene->subject.view.layout)
+        m_storageCell.reset();
+    m_scene = std::move(scene);
+    m_frame = m_scene ? Frame(m_scene->subject, isSame ? m_frame.camera : Camera(), width() / unit(), height() / unit())
+                      : Frame();
+    recompose();
+    emit pointerMoved();
 }
 
-void LayoutCanvas::compose() {
-    const double unit = fontMetrics().height();
-    const NamedTensor* tensor = m_focus.tensor();
-    m_picture = tensor ? Picture({tensor->layout, tensor->storageCells,
-                                  m_showsValues && tensor->cells ? &*tensor->cells : nullptr},
-                                 width() / unit)
-                       : Picture();
-    setMinimumHeight(qRound(m_picture.height * unit));
+void LayoutCanvas::recompose() {
+    m_picture.reset();
+    update();
+}
+
+void LayoutCanvas::moveTo(const Camera& camera) {
+    if (!m_scene)
+        return;
+    const Frame moved(m_scene->subject, camera, width() / unit(), height() / unit());
+    if (std::exchange(m_frame, moved).camera != moved.camera)
+        recompose();
+}
+
+void LayoutCanvas::zoomBy(double factor) {
+    const Pointer at = pointer();
+    const Box pane = m_frame.tensorPane;
+    const Box element =
+        at.element && m_frame.facets.shows(*at.element) ? m_frame.elementBox(*at.element) : Box{pane.x, pane.y};
+    moveTo(m_frame.zoomed(factor, element.x, std::min(element.y, pane.bottom())));
+    const Box cell = at.cell ? m_frame.cellBox(*at.cell) : m_frame.storageLane;
+    moveTo(m_frame.zoomed(factor, cell.x, cell.y));
+    moveTo(m_frame.revealing(at.element, at.cell));
+}
+
+void LayoutCanvas::fit() {
+    moveTo({});
+}
+
+QRectF LayoutCanvas::areaOf(const Box& box) const {
+    return {box.x * unit(), box.y * unit(), box.width * unit(), box.height * unit()};
+}
+
+Pointer LayoutCanvas::pointer() const {
+    const std::optional<Dims>& element = m_focus.element();
+    // The scene may still be of the tensor before.
+    if (!m_scene || m_scene->subject.view.name != m_focus.tensorName() ||
+        (element && std::ssize(*element) != m_scene->subject.view.layout.rank()))
+        return {};
+    return {element, m_storageCell || !element ? m_storageCell : m_scene->subject.view.layout.cellOf(*element),
+            m_storageCell.has_value()};
+}
+
+Picture LayoutCanvas::compose(const Frame& frame, const Ink& ink) const {
+    Colouring colouring{m_scene->colourDim};
+    if (FieldFeed* feed = m_scene->feed) {
+        colouring.field = feed->over(frame.visiblePatch());
+        colouring.whole = feed->whole().patch.isReduced() && frame.strip.scale >= 1 ? nullptr : &feed->whole();
+        colouring.reach = feed->range().reach();
+        colouring.cells = m_scene->cells ? &*m_scene->cells : nullptr;
+    }
+    return {m_scene->subject, frame, colouring, ink};
+}
+
+void LayoutCanvas::save(const std::string& path) {
+    const bool isZoomed = m_frame.camera.zoom != 0 || m_frame.camera.stripZoom != 0;
+    const auto [across, down] =
+        isZoomed ? std::pair(width() / unit(), height() / unit()) : Frame::naturalSize(m_scene->subject);
+    savePicture(compose(Frame(m_scene->subject, m_frame.camera, across, down), Ink::light()), across, down, path);
+}
+
+void LayoutCanvas::paintEvent(QPaintEvent* /*event*/) {
+    const Ink& ink = Theme::of(palette()).ink();
+    QPainter painter(this);
+    painter.fillRect(rect(), palette().base());
+    if (!m_scene) {
+        painter.setPen(QColor::fromRgba(ink.muted));
+        painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap,
+                         tr("Each tensor that the script names is drawn here, over its storage."));
+        return;
+    }
+    if (!m_picture)
+        m_picture = compose(m_frame, ink);
+    for (const Layer& layer : m_picture->layers)
+        paintLayer(painter, layer, unit());
+    paintLayer(painter, pointerLayer(m_scene->subject, m_frame, pointer(), ink), unit());
+}
+
+void LayoutCanvas::resizeEvent(QResizeEvent* /*event*/) {
+    moveTo(m_frame.camera);
+    recompose();
+}
+
+void LayoutCanvas::pointAtCell(int64_t cell) {
+    const std::vector<Dims> indices = indicesAt(m_scene->subject.view.layout, cell, 1).indices;
+    m_focus.setElement(indices.empty() ? std::nullopt : std::optional(indices[0]));
+    m_storageCell = cell;
+    moveTo(m_frame.revealing(pointer().element, underMouse() ? std::nullopt : m_storageCell));
     update();
     emit pointerMoved();
 }
 
-QRectF LayoutCanvas::areaOf(const Shape& shape) const {
-    const double unit = fontMetrics().height();
-    return {shape.box.x * unit, shape.box.y * unit, shape.box.width * unit, shape.box.height * unit};
+void LayoutCanvas::mousePressEvent(QMouseEvent* event) {
+    m_dragStart = event->position() / unit();
+    m_dragFrame = m_frame;
 }
 
-std::optional<int64_t> LayoutCanvas::currentCell() const {
-    return m_storageCell || !m_focus.element() || !m_focus.tensor()
-               ? m_storageCell
-               : m_focus.tensor()->layout.cellOf(*m_focus.element());
+void LayoutCanvas::mouseReleaseEvent(QMouseEvent* /*event*/) {
+    m_dragStart.reset();
+    unsetCursor();
 }
 
-void LayoutCanvas::paintBox(QPainter& painter, const Shape& shape) const {
-    const Theme& theme = Theme::of(palette());
-    const QRectF box = inset(areaOf(shape));
-    const bool isGap = shape.kind == Shape::Gap;
-    painter.setPen(shape.isOutside ? QPen(theme.bad, 1, Qt::DashLine) : isGap ? QPen(theme.border) : QPen(Qt::NoPen));
-    painter.setBrush(isGap ? QBrush(shape.isOutside ? theme.badWash : theme.border, Qt::BDiagPattern)
-                           : QBrush(shape.isOutside ? theme.badWash : theme.groupColour(shape.group)));
-    painter.drawRoundedRect(box, cornerRadius, cornerRadius);
-    painter.setFont(codeFont());
-    painter.setPen(shape.isOutside ? theme.bad : isGap ? theme.muted : palette().text().color());
-    const bool isShared = shape.reach > 1 && !isGap;
-    painter.drawText(box.adjusted(0, isShared ? box.height() / 5 : 0, 0, 0), Qt::AlignCenter,
-                     painter.fontMetrics().elidedText(toQt(shape.text), Qt::ElideRight, qRound(box.width())));
-    if (!isShared)
-        return;
-    QFont small = font();
-    small.setPointSizeF(small.pointSizeF() * 0.72);
-    small.setBold(true);
-    painter.setFont(small);
-    painter.drawText(box.adjusted(0, 0, -2, 0), Qt::AlignRight | Qt::AlignTop,
-                     shape.reach < 1000 ? QStringLiteral("×%1").arg(shape.reach) : QStringLiteral("×999+"));
-}
-
-void LayoutCanvas::paintLinks(QPainter& painter, int64_t cell) const {
-    const QColor accent = Theme::of(palette()).accent;
-    const auto target = std::find_if(m_picture.shapes.begin(), m_picture.shapes.end(), [cell](const Shape& shape) {
-        return (shape.kind == Shape::Cell || shape.kind == Shape::Gap) && shape.cell == cell;
-    });
-    if (target == m_picture.shapes.end())
-        return;
-    const QRectF to = inset(areaOf(*target));
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(accent, 2));
-    painter.drawRoundedRect(to, cornerRadius, cornerRadius);
-    int links = 0;
-    for (const Shape& shape : m_picture.shapes) {
-        if (shape.kind != Shape::Element || shape.cell != cell)
-            continue;
-        const bool isChosen = isOnStorage() || shape.index == m_focus.element();
-        const QRectF from = inset(areaOf(shape));
-        painter.setPen(QPen(accent, isChosen ? 2 : 1.2, isChosen ? Qt::SolidLine : Qt::DashLine));
-        painter.drawRoundedRect(from, cornerRadius, cornerRadius);
-        if (++links > mostLinks && shape.index != m_focus.element())
-            continue;
-        const QPointF start(from.center().x() + from.width() / 4, from.bottom());
-        const QPointF end(to.center().x(), to.top());
-        const qreal bend = (end.y() - start.y()) * 0.6;
-        QPainterPath link(start);
-        link.cubicTo(start + QPointF(0, bend), end - QPointF(0, bend), end);
-        painter.setPen(QPen(accent, 1.3, isChosen ? Qt::SolidLine : Qt::DashLine));
-        painter.drawPath(link);
-    }
-}
-
-void LayoutCanvas::paintEvent(QPaintEvent* event) {
-    const Theme& theme = Theme::of(palette());
-    QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
-    if (!m_focus.tensor()) {
-        painter.setPen(theme.muted);
-        painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap,
-                         tr("Each tensor that the script names is drawn here, over its storage."));
-    }
-    for (const Shape& shape : m_picture.shapes) {
-        if (!areaOf(shape).intersects(event->rect()))
-            continue;
-        if (shape.kind <= Shape::Gap) {
-            paintBox(painter, shape);
-            continue;
-        }
-        if (shape.kind == Shape::Void) {
-            painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
-            painter.setBrush(Qt::NoBrush);
-            painter.drawRoundedRect(inset(areaOf(shape)), cornerRadius, cornerRadius);
-        }
-        painter.setFont(font());
-        painter.setPen(theme.muted);
-        painter.drawText(areaOf(shape),
-                         Qt::TextDontClip | Qt::AlignVCenter |
-                             (shape.kind == Shape::Heading ? Qt::AlignLeft : Qt::AlignHCenter),
-                         toQt(shape.text));
-    }
-    if (const std::optional<int64_t> cell = currentCell())
-        paintLinks(painter, *cell);
-}
-
-void LayoutCanvas::resizeEvent(QResizeEvent* event) {
-    if (event->size().width() != event->oldSize().width())
-        compose();
+void LayoutCanvas::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
+    fit();
 }
 
 void LayoutCanvas::mouseMoveEvent(QMouseEvent* event) {
-    const QPointF point = event->position() / fontMetrics().height();
-    const Shape* shape = m_picture.shapeAt(point.x(), point.y());
-    if (!shape)
+    const QPointF point = event->position() / unit();
+    if (!m_scene || m_scene->subject.view.name != m_focus.tensorName())
         return;
-    const std::vector<Dims> indices = shape->kind == Shape::Element
-                                          ? std::vector<Dims>{shape->index}
-                                          : indicesAt(m_focus.tensor()->layout, shape->cell, 1).indices;
-    m_focus.setElement(indices.empty() ? std::nullopt : std::optional(indices[0]));
-    m_storageCell = shape->kind == Shape::Element ? std::nullopt : std::optional(shape->cell);
-    update();
-    emit pointerMoved();
+    if (m_dragStart) {
+        setCursor(Qt::ClosedHandCursor);
+        moveTo(m_dragFrame.panned(point.x() - m_dragStart->x(), point.y() - m_dragStart->y(), m_dragStart->y()));
+    } else if (const std::optional<int64_t> cell = m_frame.cellAt(point.x(), point.y())) {
+        pointAtCell(*cell);
+    } else if (const std::optional<Dims> index = m_frame.elementAt(point.x(), point.y());
+               index && !m_scene->subject.view.layout.isEmpty()) {
+        if (std::exchange(m_storageCell, std::nullopt)) {
+            update();
+            emit pointerMoved();
+        }
+        m_focus.setElement(index);
+    }
+}
+
+void LayoutCanvas::wheelEvent(QWheelEvent* event) {
+    constexpr double anglePerNotch = 120;
+    const QPointF point = event->position() / unit();
+    if (event->angleDelta().x() != 0)
+        moveTo(m_frame.panned(3 * event->angleDelta().x() / anglePerNotch, 0, point.y()));
+    else
+        moveTo(m_frame.zoomed(std::pow(zoomPerNotch, event->angleDelta().y() / anglePerNotch), point.x(), point.y()));
+}
+
+bool LayoutCanvas::moveAlongStorage(int key) {
+    const Track& strip = m_frame.strip;
+    if ((key != Qt::Key_Left && key != Qt::Key_Right) || strip.high == strip.low)
+        return false;
+    const int64_t next = pointer().cell ? *pointer().cell + (key == Qt::Key_Left ? -1 : 1) : 0;
+    pointAtCell(std::clamp(next, static_cast<int64_t>(strip.low), static_cast<int64_t>(strip.high) - 1));
+    moveTo(m_frame.revealing(std::nullopt, m_storageCell));
+    return true;
 }
 
 void LayoutCanvas::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
-    const NamedTensor* tensor = m_focus.tensor();
-    if (!tensor || tensor->layout.isEmpty() || m_picture.shapes.empty() || key < Qt::Key_Left || key > Qt::Key_Down) {
+    if (!m_scene) {
         QWidget::keyPressEvent(event);
-        return;
+    } else if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
+        zoomBy(key == Qt::Key_Minus ? 0.5 : 2);
+    } else if (key == Qt::Key_0) {
+        fit();
+    } else if (!(event->modifiers() & Qt::ShiftModifier) || !moveAlongStorage(key)) {
+        const std::optional<Dims> next = m_scene->subject.view.layout.isEmpty()
+                                             ? std::nullopt
+                                             : elementAfterKey(m_frame.facets, pointer().element, key);
+        if (!next)
+            return QWidget::keyPressEvent(event);
+        m_focus.setElement(next);
+        moveTo(m_frame.revealing(next, pointer().cell));
     }
-    const Dims& sizes = tensor->layout.sizes;
-    const int64_t distance = key == Qt::Key_Left || key == Qt::Key_Right || sizes.size() < 2 ? 1 : sizes.back();
-    const int64_t position =
-        m_focus.element() ? ravel(*m_focus.element(), sizes) + (key < Qt::Key_Right ? -distance : distance) : 0;
-    if (position >= 0 && position < tensor->layout.numel())
-        m_focus.setElement(unravel(position, sizes));
 }
 
 } // namespace stridescope

@@ -1,26 +1,39 @@
 #pragma once
 
-#include "core/layout/picture.h"
-#include "views/common/focus.h"
+#include "core/picture/picture.h"
+#include "views/common/field_feed.h"
 
 #include <QWidget>
 
 namespace stridescope {
 
-/// Paints the current tensor's picture, and links the element or cell under the pointer to its counterparts.
+/// Paints a tensor over its storage, zooms and pans each of the two, and links what is pointed at to its counterparts.
 class LayoutCanvas final : public QWidget {
     Q_OBJECT
 
 public:
+    struct Scene {
+        PictureSubject subject;
+        int colourDim = -2;
+        FieldFeed* feed = nullptr; ///< Colours by its numbers in place of a dimension.
+        std::optional<Values> cells;
+    };
+
     explicit LayoutCanvas(Focus& focus);
 
-    void setShowsValues(bool showsValues);
-    const Picture& picture() const { return m_picture; }
-    QRectF areaOf(const Shape& shape) const;
-    /// The storage cell that is pointed at, directly or through an element.
-    std::optional<int64_t> currentCell() const;
-    /// Whether the pointer is on the storage and not on the tensor.
-    bool isOnStorage() const { return m_storageCell.has_value(); }
+    /// The view stays where it is as long as the tensor keeps its name and sizes.
+    void setScene(std::optional<Scene> scene);
+    bool hasScene() const { return m_scene.has_value(); }
+    void zoomBy(double factor);
+    void fit();
+    /// On white. A picture that is not zoomed gets the room that it needs. Throws `UsageError`.
+    void save(const std::string& path);
+
+    const Frame& frame() const { return m_frame; }
+    QRectF areaOf(const Box& box) const;
+    Pointer pointer() const;
+    /// For when the feed has more.
+    void recompose();
 
 signals:
     void pointerMoved();
@@ -28,18 +41,27 @@ signals:
 protected:
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    void compose();
-    void paintBox(QPainter& painter, const Shape& shape) const;
-    void paintLinks(QPainter& painter, int64_t cell) const;
+    double unit() const { return fontMetrics().height(); }
+    void moveTo(const Camera& camera);
+    void pointAtCell(int64_t cell);
+    Picture compose(const Frame& frame, const Ink& ink) const;
+    bool moveAlongStorage(int key);
 
     Focus& m_focus;
-    Picture m_picture;
-    bool m_showsValues = false;
-    std::optional<int64_t> m_storageCell;
+    std::optional<Scene> m_scene;
+    Frame m_frame;
+    std::optional<Picture> m_picture;     ///< Composed when it is next painted.
+    std::optional<int64_t> m_storageCell; ///< While the pointer is on the storage and not on the tensor.
+    std::optional<QPointF> m_dragStart;
+    Frame m_dragFrame;
 };
 
 } // namespace stridescope

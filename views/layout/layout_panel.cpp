@@ -1,138 +1,227 @@
 #include "views/layout/layout_panel.h"
 
 #include "core/analysis/step_text.h"
-#include "core/base/text.h"
 #include "core/layout/facts.h"
-#include "core/layout/overlap.h"
 #include "views/common/qt_text.h"
+#include "views/common/slice_bar.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
+#include "views/layout/address_text.h"
 #include "views/layout/layout_canvas.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
-#include <QScrollArea>
+#include <QToolButton>
+#include <QtMath>
 
 namespace stridescope {
 namespace {
 
-constexpr size_t mostIndicesListed = 4;
+/// A colouring below 0 is by that dimension, counted from the last.
+enum NumberColouring { ByValue, ByGradient, ByError };
+constexpr int byRow = -2;
+
+/// What of the tensor differs between the sides: its gradient if only that does.
+const TensorSnapshot* comparedPart(const Focus& focus, int side, const std::string& name) {
+    const NamedTensor* left = focus.tensorOn(0, name);
+    const NamedTensor* right = focus.tensorOn(1, name);
+    if (!left || !right || left->layout.sizes != right->layout.sizes)
+        return nullptr;
+    const NamedTensor& own = side == 0 ? *left : *right;
+    return left->values == right->values && left->grad && right->grad ? &*own.grad : &own;
+}
 
 } // namespace
 
-LayoutPanel::LayoutPanel(Focus& focus)
-    : m_focus(focus), m_tensor(named(new QComboBox, "layoutTensor", tr("Tensor to show"))),
-      m_boxText(named(new QComboBox, "layoutBoxText", tr("What the boxes show"))),
-      m_summary(named(makeLabel({}, "muted"), "layoutSummary", tr("Layout"))), m_facts(new FlowLayout(6)),
-      m_canvas(new LayoutCanvas(focus)),
-      m_address(named(makeLabel({}), "address", tr("Address of the current element"))) {
-    m_tensor->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    m_tensor->setMaximumWidth(fontMetrics().averageCharWidth() * 36);
-    m_boxText->addItems({tr("cell numbers"), tr("values")});
-    for (QLabel* label : {m_summary, m_address}) {
-        label->setFont(codeFont());
-        label->setWordWrap(true);
-        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    }
-    auto* scroller = new QScrollArea;
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setWidgetResizable(true);
-    scroller->setFocusPolicy(Qt::NoFocus);
-    scroller->setWidget(m_canvas);
-
-    auto* header = new QHBoxLayout;
-    header->addWidget(m_tensor);
-    header->addWidget(m_summary, 1);
-    header->addWidget(m_boxText);
-    auto* above = new QVBoxLayout;
-    above->setContentsMargins(10, 8, 10, 0);
-    above->addLayout(header);
-    above->addLayout(m_facts);
-    m_address->setContentsMargins(10, 0, 10, 6);
+LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
+    : m_focus(focus), m_feed(workers), m_left(workers), m_right(workers), m_controls(new QWidget),
+      m_facts(new FlowLayout(5)), m_slices(new SliceBar), m_canvas(new LayoutCanvas(focus)) {
+    named(this, "layout", tr("Layout"));
+    auto* above = new QVBoxLayout(m_controls);
+    above->setContentsMargins(10, 6, 10, 0);
+    above->setSpacing(4);
+    above->addLayout(makeHeader());
+    auto* second = new QHBoxLayout;
+    second->addLayout(m_facts, 1);
+    second->addWidget(m_slices, 0, Qt::AlignTop);
+    above->addLayout(second);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->addLayout(above);
-    column->addWidget(scroller, 1);
-    column->addWidget(m_address);
+    column->setSpacing(3);
+    column->addWidget(m_controls);
+    column->addWidget(m_canvas, 1);
+    column->addLayout(makeFooter());
 
+    connect(&focus, &Focus::tensorChanged, this, &Panel::invalidate);
+    connect(m_slices, &SliceBar::changed, this, &Panel::invalidate);
+    connect(&focus, &Focus::elementChanged, this, [this] {
+        if (m_focus.element())
+            m_slices->follow(*m_focus.element());
+    });
+    connect(m_canvas, &LayoutCanvas::pointerMoved, this, &LayoutPanel::showAddress);
+    for (const FieldFeed* feed : {&m_feed, &m_left, &m_right}) {
+        connect(feed, &FieldFeed::changed, m_canvas, &LayoutCanvas::recompose);
+        connect(feed, &FieldFeed::changed, this, &LayoutPanel::showAddress);
+    }
+    invalidate();
+}
+
+QLayout* LayoutPanel::makeHeader() {
+    m_tensor = named(new QComboBox, "layoutTensor", tr("Tensor to show"));
+    m_tensor->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_tensor->setMaximumWidth(fontMetrics().averageCharWidth() * 28);
+    m_summary = named(new ElidedLabel, "layoutSummary", tr("Layout"));
+    m_summary->setFont(codeFont());
+    m_summary->setProperty("role", QStringLiteral("muted"));
+    m_colouring = named(new QComboBox, "colouring", tr("What the colours show"));
+    m_colouring->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_stacks = named(makeButton(tr("All views"), "chip"), "stackViews", tr("Stack all views of this storage"));
+    m_ruler =
+        named(makeButton(tr("Ruler"), "chip"), "ruler", tr("Show bytes, 32-byte sectors and 128-byte cache lines"));
     connect(m_tensor, &QComboBox::textActivated, this,
             [this](const QString& name) { m_focus.setTensor(name.toStdString()); });
-    connect(m_boxText, &QComboBox::currentIndexChanged, m_canvas,
-            [this](int index) { m_canvas->setShowsValues(index == 1); });
-    connect(&focus, &Focus::resultChanged, this, &LayoutPanel::listTensors);
-    connect(&focus, &Focus::tensorChanged, this, &LayoutPanel::describeTensor);
-    connect(m_canvas, &LayoutCanvas::pointerMoved, this, [this] {
-        m_address->setText(addressText());
-        setStyleProperty(m_address, "role", m_canvas->currentCell() ? "" : "muted");
+    connect(m_colouring, &QComboBox::activated, this, [this] {
+        m_wantedColouring = m_colouring->currentData().toInt();
+        invalidate();
     });
-    describeTensor();
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_tensor);
+    row->addWidget(m_summary, 1);
+    for (QToolButton* chip : {m_stacks, m_ruler}) {
+        chip->setCheckable(true);
+        chip->setToolTip(chip->accessibleName());
+        connect(chip, &QToolButton::toggled, this, &Panel::invalidate);
+        row->addWidget(chip);
+    }
+    row->addWidget(m_colouring);
+    return row;
 }
 
-void LayoutPanel::listTensors() {
-    QStringList names;
-    for (const NamedTensor& tensor : m_focus.tensors())
-        names.append(toQt(tensor.name));
-    m_tensor->clear();
-    m_tensor->addItems(names);
-}
-
-void LayoutPanel::describeTensor() {
-    const NamedTensor* tensor = m_focus.tensor();
-    m_tensor->setVisible(tensor != nullptr);
-    m_boxText->setVisible(tensor && tensor->cells);
-    m_summary->setText(tensor ? toQt(tensorSummary(*tensor)) : QString());
-    clearLayout(m_facts);
-    if (!tensor)
-        return;
-    m_tensor->setCurrentText(toQt(tensor->name));
-    const auto addChip = [this](const QString& text, const char* tone) {
-        QLabel* chip = makeLabel(text, "chip");
-        chip->setProperty("tone", QLatin1String(tone));
-        m_facts->addWidget(chip);
+QLayout* LayoutPanel::makeFooter() {
+    m_address = named(new ElidedLabel, "address", tr("Address of the current element"));
+    m_address->setFont(codeFont());
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(10, 0, 6, 2);
+    row->addWidget(m_address, 1);
+    const auto add = [&](const char* id, const QString& text, const QString& meaning,
+                         const std::function<void()>& perform) {
+        QToolButton* button = named(makeButton(text, "link"), id, meaning);
+        button->setToolTip(meaning);
+        connect(button, &QToolButton::clicked, this, perform);
+        row->addWidget(button);
     };
-    if (m_focus.isPictureStale())
-        addChip(tr("from the last good run"), "bad");
-    for (const LayoutFact& fact : factsAbout(tensor->layout, tensor->storageCells))
-        addChip(toQt(fact.text), std::array{"", "doubtful", "bad"}[fact.tone]);
-    QStringList sharers;
-    for (const NamedTensor& other : m_focus.tensors()) {
-        if (other.storage == tensor->storage && other.name != tensor->name && sharers.size() <= 3)
-            sharers.append(sharers.size() == 3 ? QStringLiteral("…") : toQt(other.name));
-    }
-    if (!sharers.isEmpty())
-        addChip(tr("storage shared with %1").arg(sharers.join(QStringLiteral(", "))), "");
+    add("zoomOut", QStringLiteral("−"), tr("Zoom out"), [this] { m_canvas->zoomBy(0.5); });
+    add("zoomIn", QStringLiteral("+"), tr("Zoom in"), [this] { m_canvas->zoomBy(2); });
+    add("zoomToFit", tr("Fit"), tr("Show all of it"), [this] { m_canvas->fit(); });
+    add("enlargeLayout", tr("Enlarge"), tr("Hide the panels below, or bring them back (F11)"),
+        [this] { emit enlargementRequested(); });
+    add("savePicture", tr("Save…"), tr("Save the picture as SVG, PNG or PDF"), [this] { emit saveRequested(); });
+    return row;
 }
 
-QString LayoutPanel::addressText() const {
-    const NamedTensor* tensor = m_focus.tensor();
-    const std::optional<int64_t> cell = m_canvas->currentCell();
-    if (!tensor || !cell)
-        return tensor && !tensor->layout.isEmpty() ? tr("Point at an element or a storage cell to follow its address.")
-                                                   : QString();
-    const bool isInside = *cell >= 0 && *cell < tensor->storageCells;
-    const QString place = isInside ? tr("(byte %1)").arg(*cell * itemSize(tensor->dtype)) : tr("(outside the storage)");
-    const QString value = isInside && tensor->cells
-                              ? tr(", value %1").arg(toQt(briefNumber((*tensor->cells)[*cell].toDouble(), 7)))
-                              : QString();
-    const CellReach reach = indicesAt(tensor->layout, *cell, mostIndicesListed);
-    QStringList elements;
-    for (const Dims& index : reach.indices) {
-        if (m_canvas->isOnStorage() || index != m_focus.element())
-            elements.append(toQt(tensor->name + indexText(index)));
+void LayoutPanel::offerColourings(const NamedTensor& tensor) {
+    const int rank = tensor.layout.rank();
+    std::vector<std::pair<QString, QVariant>> choices;
+    for (int dim = 0; dim < std::max(rank, 1); ++dim)
+        choices.emplace_back(rank == 0 ? tr("No colours") : tr("Colour by dim %1").arg(dim), dim - std::max(rank, 1));
+    if (tensor.values || tensor.layout.numel() > maxInlineValues)
+        choices.emplace_back(tr("Colour by value"), ByValue);
+    if (tensor.grad)
+        choices.emplace_back(tr("Colour by gradient"), ByGradient);
+    if (comparedPart(m_focus, 0, tensor.name))
+        choices.emplace_back(tr("Colour by error"), ByError);
+    setChoices(m_colouring, choices);
+    const int wanted = m_colouring->findData(m_wantedColouring.value_or(byRow));
+    m_colouring->setCurrentIndex(wanted >= 0 ? wanted : std::max(rank + byRow, 0));
+}
+
+void LayoutPanel::showFacts(const NamedTensor& tensor) {
+    std::vector<std::pair<QString, const char*>> chips;
+    if (m_focus.isPictureStale())
+        chips.emplace_back(tr("from the last good run"), "bad");
+    if (!m_focus.showsTheEnd()) {
+        const Step& step = m_focus.pictured()->stepOfRow(m_focus.row());
+        chips.emplace_back(tr("after %1 on line %2").arg(toQt(stepTitle(step))).arg(step.span.line), "accent");
     }
-    QString list = elements.join(QStringLiteral(", "));
-    if (reach.count > std::ssize(reach.indices))
-        list += (reach.isExact ? tr(" (%1 in all)") : tr(" (at least %1 in all)")).arg(reach.count);
-    if (m_canvas->isOnStorage())
-        return tr("cell %1 %2%3  ←  %4")
-            .arg(*cell)
-            .arg(place, value,
-                 elements.isEmpty() ? tr("a gap: no index of %1 reaches it").arg(toQt(tensor->name)) : list);
-    return QStringLiteral("%1  →  %2 %3%4%5")
-        .arg(toQt(tensor->name + indexText(*m_focus.element())),
-             toQt(addressFormula(tensor->layout, *m_focus.element())), place, value,
-             elements.isEmpty() ? QString() : tr("; also %1").arg(list));
+    if (m_focus.pictured()->isPair())
+        chips.emplace_back(m_focus.pictured()->subject == 0 ? tr("left side") : tr("right side"), "");
+    for (const LayoutFact& fact : factsAbout(tensor.layout, tensor.storageCells))
+        chips.emplace_back(toQt(fact.text), std::array{"", "doubtful", "bad"}[fact.tone]);
+    setChips(m_facts, chips);
+}
+
+FieldFeed* LayoutPanel::feedFor(const NamedTensor& tensor, const Facets& facets) {
+    const int colouring = m_colouring->currentData().toInt();
+    if (colouring < 0)
+        return nullptr;
+    if (colouring == ByError) {
+        m_left.show(m_focus, 0, *comparedPart(m_focus, 0, tensor.name), facets);
+        m_right.show(m_focus, 1, *comparedPart(m_focus, 1, tensor.name), facets);
+        m_feed.showDifference(m_left, m_right);
+    } else {
+        m_feed.show(m_focus, m_focus.pictured()->subject, colouring == ByGradient ? *tensor.grad : tensor, facets);
+    }
+    return &m_feed;
+}
+
+void LayoutPanel::refresh() {
+    for (FieldFeed* feed : {&m_feed, &m_left, &m_right})
+        feed->clear();
+    const NamedTensor* tensor = m_focus.tensor();
+    m_controls->setVisible(tensor != nullptr);
+    if (!tensor) {
+        m_canvas->setScene(std::nullopt);
+        return;
+    }
+    std::vector<std::pair<QString, QVariant>> names;
+    std::vector<StorageView> others;
+    for (const NamedTensor& other : m_focus.tensors()) {
+        names.emplace_back(toQt(other.name), QVariant());
+        if (other.storage == tensor->storage && &other != tensor && itemSize(other.dtype) == itemSize(tensor->dtype) &&
+            isAddressable(other.layout))
+            others.push_back({other.name, other.layout});
+    }
+    setChoices(m_tensor, names);
+    m_tensor->setCurrentText(toQt(tensor->name));
+    m_summary->setText(toQt(tensorSummary(*tensor)));
+    m_stacks->setText(tr("All %1 views").arg(others.size() + 1));
+    m_stacks->setVisible(!others.empty());
+    offerColourings(*tensor);
+    showFacts(*tensor);
+    m_slices->setSizes(tensor->layout.sizes);
+    if (!isAddressable(tensor->layout)) {
+        m_canvas->setScene(std::nullopt);
+        return;
+    }
+    const int colouring = m_colouring->currentData().toInt();
+    const Slices& slices = m_slices->slices();
+    const PictureSubject subject{{tensor->name, tensor->layout},
+                                 tensor->dtype,
+                                 tensor->storageCells,
+                                 slices,
+                                 m_stacks->isChecked() ? others : std::vector<StorageView>(),
+                                 m_ruler->isChecked()};
+    const bool isOneRow = tensor->layout.rank() < 2 && m_wantedColouring != -1; // which has one colour unless asked
+    m_canvas->setScene({{subject, isOneRow ? byRow : colouring, feedFor(*tensor, Facets(tensor->layout.sizes, slices)),
+                         colouring == ByValue ? tensor->cells : std::nullopt}});
+    // Only when the need grows, so that a user who has made the panel smaller is left in peace.
+    const int needed = qCeil(Frame::comfortableHeight(subject) * fontMetrics().height());
+    if (std::exchange(m_neededHeight, needed) < needed) {
+        layout()->activate();
+        emit roomWanted(needed - m_canvas->height());
+    }
+}
+
+void LayoutPanel::showAddress() {
+    const NamedTensor* tensor = m_focus.tensor();
+    const Pointer pointer = isStale() ? Pointer() : m_canvas->pointer();
+    const bool isPointing = tensor && pointer.cell;
+    setStyleProperty(m_address, "role", isPointing ? "" : "muted");
+    m_address->setText(isPointing                            ? addressText(*tensor, pointer)
+                       : !tensor || tensor->layout.isEmpty() ? QString()
+                       : !m_feed.obstacle().isEmpty() ? toQt(tensor->name) + QStringLiteral(": ") + m_feed.obstacle()
+                                                      : tr("Point at an element or a cell to follow its address."));
 }
 
 } // namespace stridescope

@@ -1,35 +1,59 @@
 #pragma once
 
-#include "views/common/focus.h"
-
-#include <QWidget>
+#include "views/common/field_feed.h"
+#include "views/common/panel.h"
 
 class QComboBox;
 class QLabel;
+class QToolButton;
 
 namespace stridescope {
 
+class ElidedLabel;
 class LayoutCanvas;
+class SliceBar;
 
 /// The current tensor: its layout in numbers and in words, its picture, and the address of what is pointed at.
-class LayoutPanel final : public QWidget {
+class LayoutPanel final : public Panel {
     Q_OBJECT
 
 public:
-    explicit LayoutPanel(Focus& focus);
+    LayoutPanel(Focus& focus, Workers& workers);
+
+    LayoutCanvas& canvas() const { return *m_canvas; }
+
+signals:
+    void saveRequested();
+    void enlargementRequested();
+    /// The picture is cramped, and would do with this many pixels more in height.
+    void roomWanted(int pixels);
 
 private:
-    void listTensors();
-    void describeTensor();
-    QString addressText() const;
+    void refresh() override;
+    QLayout* makeHeader();
+    QLayout* makeFooter();
+    void offerColourings(const NamedTensor& tensor);
+    void showFacts(const NamedTensor& tensor);
+    /// Null for colouring by a dimension.
+    FieldFeed* feedFor(const NamedTensor& tensor, const Facets& facets);
+    void showAddress();
 
     Focus& m_focus;
-    QComboBox* m_tensor;
-    QComboBox* m_boxText;
-    QLabel* m_summary;
+    FieldFeed m_feed;
+    FieldFeed m_left;
+    FieldFeed m_right;
+    int m_neededHeight = 0;
+    std::optional<int> m_wantedColouring; ///< It comes back whenever the tensor allows it.
+    QWidget* m_controls;
+    QComboBox* m_tensor = nullptr;
+    ElidedLabel* m_summary = nullptr;
+    QComboBox* m_colouring = nullptr;
+    QToolButton* m_stacks = nullptr;
+    QToolButton* m_ruler = nullptr;
     QLayout* m_facts;
+    SliceBar* m_slices;
     LayoutCanvas* m_canvas;
-    QLabel* m_address;
+    ElidedLabel* m_address = nullptr;
 };
 
 } // namespace stridescope

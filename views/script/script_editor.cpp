@@ -5,11 +5,16 @@
 #include "views/common/qt_text.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
+#include "views/script/completer.h"
 #include "views/script/highlighter.h"
 
+#include <QAbstractItemView>
 #include <QMimeData>
 #include <QPainter>
+#include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QTextBlock>
+#include <QToolTip>
 
 namespace stridescope {
 namespace {
@@ -18,8 +23,17 @@ constexpr int indentWidth = 4;
 
 } // namespace
 
+QString pastedScript(const QString& text) {
+    try {
+        return toQt(syntax::decodeScript(text.toStdString()));
+    } catch (const UsageError&) {
+        return text; // as it is, for the run to say what is wrong with it
+    }
+}
+
 ScriptEditor::ScriptEditor(Focus& focus)
-    : m_focus(focus), m_gutter(new QWidget(this)), m_highlighter(new Highlighter(document(), this)) {
+    : m_focus(focus), m_gutter(new QWidget(this)), m_highlighter(new Highlighter(document(), this)),
+      m_completer(new Completer(focus, *this)) {
     named(this, "script", tr("Script"));
     setFont(codeFont());
     setFrameShape(QFrame::NoFrame);
@@ -36,12 +50,7 @@ ScriptEditor::ScriptEditor(Focus& focus)
             emit edited();
         }
     });
-    connect(this, &QPlainTextEdit::cursorPositionChanged, this, [this] {
-        if (m_focus.pictured() && m_focus.pictured()->request.script == script())
-            m_focus.setTensorOfLine(textCursor().blockNumber() + 1);
-        if (hasFocus() && m_focus.latest() && !m_focus.latest()->run.failure)
-            m_focus.setStep(-1);
-    });
+    connect(this, &QPlainTextEdit::cursorPositionChanged, this, &ScriptEditor::followCursor);
     connect(&focus, &Focus::tensorChanged, this, &ScriptEditor::markResult);
     connect(&focus, &Focus::stepChanged, this, &ScriptEditor::markResult);
     connect(&focus, &Focus::lineRequested, this, &ScriptEditor::goToLine);
@@ -57,17 +66,30 @@ QTextCursor ScriptEditor::cursorOver(int beginByte, int endByte) const {
     return cursor;
 }
 
-void ScriptEditor::apply(const TextEdit& edit, bool isContinuation) {
-    QTextCursor cursor = cursorOver(edit.begin, edit.end);
-    isContinuation ? cursor.joinPreviousEditBlock() : cursor.beginEditBlock();
-    cursor.insertText(toQt(edit.text));
-    cursor.endEditBlock();
+void ScriptEditor::followCursor() {
+    if (m_isGoingToLine || !isCurrent(m_focus.pictured()) || !hasFocus() || m_script != script())
+        return;
+    m_focus.setRow(-1);
+    m_focus.setTensorOfLine(textCursor().blockNumber() + 1);
+}
+
+void ScriptEditor::apply(const std::vector<TextEdit>& edits, bool isContinuation) {
+    QTextCursor whole(document());
+    isContinuation ? whole.joinPreviousEditBlock() : whole.beginEditBlock();
+    for (const TextEdit& edit : edits)
+        cursorOver(edit.begin, edit.end).insertText(toQt(edit.text));
+    whole.endEditBlock();
 }
 
 void ScriptEditor::goToLine(int line) {
+    const QScopedValueRollback going(m_isGoingToLine, true);
     if (const QTextBlock block = document()->findBlockByNumber(line - 1); block.isValid()) {
+        const bool isInView = viewport()
+                                  ->rect()
+                                  .adjusted(0, 0, 0, -2 * fontMetrics().height())
+                                  .contains(cursorRect(QTextCursor(block)).center());
         setTextCursor(QTextCursor(block));
-        ensureCursorVisible();
+        isInView ? ensureCursorVisible() : centerCursor();
     }
 }
 
@@ -89,27 +111,40 @@ void ScriptEditor::markResult() {
     };
     m_errorLines.clear();
     m_layoutByLine.clear();
-    if (latest && !m_focus.isPictureStale()) {
-        for (const NamedTensor& tensor : m_focus.tensors()) {
-            if (!m_layoutByLine.contains(tensor.statement.line) && tensor.layout.rank() > 0)
-                m_layoutByLine[tensor.statement.line] = toQt(layoutText(tensor.layout)).remove(u' ');
-        }
-        if (m_focus.tensor() && m_focus.step() < 0)
-            wash(m_focus.tensor()->statement.line, theme.accentWash);
+    const Run* run = latest ? &latest->run() : nullptr;
+    for (size_t i = 0; run && i < run->changes.size(); ++i) {
+        const Change& change = run->changes[i];
+        const int line = change.statement.line;
+        // A write to a tensor changes its views too, which are no business of this line.
+        if (!change.isGradient && change.layout.rank() > 0 && !m_layoutByLine.contains(line) &&
+            (change.name.starts_with("_line") ||
+             std::string_view(m_script)
+                 .substr(change.statement.begin)
+                 .starts_with(change.name.substr(0, change.name.find_first_of(".[")))))
+            m_layoutByLine[line] = toQt(layoutText(change.layout)).remove(u' ');
     }
-    if (latest && m_focus.step() >= 0 && m_focus.traced() == latest)
-        wash(latest->run.steps[m_focus.step()].span.line, theme.accentWash);
-    if (latest && latest->run.failure && latest->run.failure->span.isValid()) {
-        const Failure& failure = *latest->run.failure;
-        m_errorLines = {failure.span.line, failure.outermost().line};
-        for (const int line : m_errorLines)
-            wash(line, theme.badWash);
-        QTextEdit::ExtraSelection place{cursorOver(failure.span.begin, failure.span.end), {}};
+    const int troubledRow = latest ? latest->troubledRow() : -1;
+    const int currentLine = !latest ? 0
+                            : m_focus.row() >= 0 && m_focus.traced() == latest
+                                ? latest->stepOfRow(m_focus.row()).span.line
+                            : m_focus.tensor() && !m_focus.isPictureStale() ? m_focus.tensor()->statement.line
+                                                                            : 0;
+    wash(currentLine, theme.accentWash);
+    if (run && run->failure && run->failure->span.isValid()) {
+        m_errorLines = {run->failure->span.line, run->failure->outermost().line};
+        QTextEdit::ExtraSelection place{cursorOver(run->failure->span.begin, run->failure->span.end), {}};
         place.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
         place.format.setUnderlineColor(theme.bad);
         marks.append(place);
+    } else if (latest && latest->verdict.tone != Verdict::Good) {
+        m_errorLines = {troubledRow >= 0 ? latest->stepOfRow(troubledRow).span.line : latest->verdict.line};
     }
+    for (const int line : m_errorLines)
+        wash(line, latest->verdict.tone == Verdict::Bad ? theme.badWash : theme.doubtfulWash);
     setExtraSelections(marks);
+    if (!m_errorLines.isEmpty() && textCursor().position() == 0 && !document()->isUndoAvailable() &&
+        verticalScrollBar()->value() == 0)
+        goToLine(m_errorLines.first()); // in a script that has just been opened
     viewport()->update();
     m_gutter->update();
 }
@@ -161,6 +196,16 @@ void ScriptEditor::paintEvent(QPaintEvent* event) {
     });
 }
 
+/// A long line leaves no room for its layout.
+bool ScriptEditor::viewportEvent(QEvent* event) {
+    if (event->type() != QEvent::ToolTip)
+        return QPlainTextEdit::viewportEvent(event);
+    const auto* asked = static_cast<QHelpEvent*>(event);
+    QToolTip::showText(asked->globalPos(), m_layoutByLine.value(cursorForPosition(asked->pos()).blockNumber() + 1),
+                       this);
+    return true;
+}
+
 void ScriptEditor::resizeEvent(QResizeEvent* event) {
     QPlainTextEdit::resizeEvent(event);
     layOutGutter();
@@ -169,7 +214,11 @@ void ScriptEditor::resizeEvent(QResizeEvent* event) {
 
 void ScriptEditor::keyPressEvent(QKeyEvent* event) {
     const QString before = textCursor().block().text().left(textCursor().positionInBlock());
-    if (event->key() == Qt::Key_Escape) {
+    if (m_completer->takes(*event)) {
+        event->ignore();
+    } else if (event->key() == Qt::Key_Space && event->modifiers() == Qt::ControlModifier) {
+        m_completer->follow();
+    } else if (event->key() == Qt::Key_Escape) {
         focusNextChild(); // Tab indents here, so the keyboard needs another way out
     } else if (event->key() == Qt::Key_Tab && !textCursor().hasSelection()) {
         insertPlainText(QString(indentWidth - before.size() % indentWidth, u' '));
@@ -181,6 +230,8 @@ void ScriptEditor::keyPressEvent(QKeyEvent* event) {
         ensureCursorVisible();
     } else {
         QPlainTextEdit::keyPressEvent(event);
+        if (m_completer->popup()->isVisible() || event->text() == u".")
+            m_completer->follow();
     }
 }
 
@@ -200,14 +251,14 @@ bool ScriptEditor::eventFilter(QObject* watched, QEvent* event) {
 }
 
 void ScriptEditor::insertFromMimeData(const QMimeData* source) {
+    if (const QString path = source->urls().value(0).toLocalFile(); !path.isEmpty()) {
+        emit fileDropped(path);
+        return;
+    }
     // Pasted over everything, it is another script, whose tensors have nothing to do with the old ones.
     if (textCursor().selectionEnd() - textCursor().selectionStart() + 1 == document()->characterCount())
         m_focus.clear();
-    try {
-        insertPlainText(toQt(syntax::decodeScript(source->text().toStdString())));
-    } catch (const UsageError&) {
-        QPlainTextEdit::insertFromMimeData(source); // as it is, for the run to say what is wrong with it
-    }
+    insertPlainText(pastedScript(source->text()));
     ensureCursorVisible();
 }
 

@@ -8,7 +8,11 @@
 
 namespace stridescope {
 
+class Completer;
 class Highlighter;
+
+/// Text from the clipboard as a script: a notebook gives its code.
+QString pastedScript(const QString& text);
 
 /// The script, with line numbers, the error's place, the current step's line, and each tensor's layout beside its line.
 class ScriptEditor final : public QPlainTextEdit {
@@ -18,8 +22,9 @@ public:
     explicit ScriptEditor(Focus& focus);
 
     std::string script() const { return toPlainText().toStdString(); }
-    /// One step of the undo history. `isContinuation` merges it into the step before, as for a drag.
-    void apply(const TextEdit& edit, bool isContinuation);
+    /// One step of the undo history, with the last edit first. `isContinuation` merges it into the step before, as for
+    /// a drag.
+    void apply(const std::vector<TextEdit>& edits, bool isContinuation);
     void goToLine(int line);
     /// The lines that are marked as an error's, innermost first.
     const QList<int>& errorLines() const { return m_errorLines; }
@@ -27,8 +32,10 @@ public:
 signals:
     /// The text has changed, and not only its colours.
     void edited();
+    void fileDropped(const QString& path);
 
 protected:
+    bool viewportEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
@@ -39,6 +46,7 @@ protected:
 private:
     bool isCurrent(const ResultPointer& result) const { return result && result->request.script == m_script; }
     QTextCursor cursorOver(int beginByte, int endByte) const;
+    void followCursor();
     void markResult();
     void layOutGutter();
     void paintGutter();
@@ -47,7 +55,9 @@ private:
     Focus& m_focus;
     QWidget* m_gutter;
     Highlighter* m_highlighter;
+    Completer* m_completer;
     std::string m_script;
+    bool m_isGoingToLine = false;
     QList<int> m_errorLines;
     QMap<int, QString> m_layoutByLine;
 };

@@ -1,39 +1,40 @@
 #pragma once
 
 #include "views/common/focus.h"
+#include "views/common/panel.h"
 
-#include <QWidget>
-
-class QCheckBox;
 class QTextBrowser;
+class QToolButton;
 class QTreeView;
 
 namespace stridescope {
 
 class TraceModel;
 
-/// The forward and backward steps, and below them the error's trace or the current step in full.
-class TracePanel final : public QWidget {
+/// The forward and backward steps, and below them the current one in full, or else the one where the trouble starts.
+class TracePanel final : public Panel {
     Q_OBJECT
 
 public:
     explicit TracePanel(Focus& focus);
 
 protected:
-    void changeEvent(QEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
-    void showSteps();
+    void refresh() override;
+    QLayout* makeStepButtons();
     void unfold(const QModelIndex& parent, int& budget);
-    void showCurrentStep();
-    QString errorHtml() const;
-    QString stepHtml(const Step& step) const;
+    void showCurrentRow();
+    void fitParts();
 
     Focus& m_focus;
     TraceModel* m_model;
     QTreeView* m_tree;
-    QCheckBox* m_innerSteps;
+    QToolButton* m_innerSteps = nullptr;
+    QToolButton* m_toEnd = nullptr;
     QTextBrowser* m_details;
+    bool m_isFollowing = false;
 };
 
 } // namespace stridescope

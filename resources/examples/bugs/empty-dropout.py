@@ -1,6 +1,6 @@
-# The host divides the elements by the size of the grid, to
-# learn how many rounds the kernel needs. No elements make a
-# grid of 0, so it dies before CUDA is asked for anything.
+# Dropout of no elements divides by a grid of 0. The
+# host does that to count the rounds of the kernel,
+# so it dies before CUDA is asked for anything.
 # compare --on sim --on sim,without=empty-dropout
 import torch
 import torch.nn.functional as F

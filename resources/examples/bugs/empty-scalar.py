@@ -1,6 +1,6 @@
-# A divisor whose strides are all 0 is one number, so the loop
-# for half types reads it once, in advance. An empty tensor can
-# have such strides too, and has no memory to read.
+# An empty divisor is taken for one number and read
+# through a null pointer. Its strides are all 0, as
+# those of a broadcast number are.
 # compare --on cpu --on cpu,without=empty-scalar
 import torch
 

@@ -1,6 +1,6 @@
-# The backward kernel gets a block for every few rows. With
-# no rows that is a grid of 0, which CUDA takes as an error
-# and not as nothing to do.
+# A softmax of no rows launches a grid of 0 in its
+# backward pass. CUDA takes that as an error, and not
+# as nothing to do.
 # compare --on sim --on sim,without=empty-softmax
 import torch
 

@@ -1,6 +1,7 @@
-# The rows of windows are 3 long but only 1 apart. BLAS cannot
-# read such a matrix where it lies, so it must be copied. A
-# check for a stride that is merely not 0 lets it through.
+# Rows that are 3 long but only 1 apart go to BLAS as
+# they are. It cannot read such a matrix, so it must
+# be copied, but a check for a stride that is merely
+# not 0 lets it through.
 # compare --on sim --on sim,without=overlapping-gemm
 import torch
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/gui/run_controller.h"
+
+#include <QElapsedTimer>
+#include <QTimer>
+#include <QWidget>
+
+class QProgressBar;
+
+namespace stridescope {
+
+class ElidedLabel;
+
+/// For the status bar: how far a slow run has come, and afterwards how long it took and on what.
+class RunStatus final : public QWidget {
+    Q_OBJECT
+
+public:
+    RunStatus(RunController& controller, std::function<int()> lineCount);
+
+signals:
+    /// A run has gone on for long enough to be worth stopping, or has ended.
+    void slownessChanged(bool isSlow);
+
+private:
+    void showProgress();
+    void showResult(const ResultPointer& result);
+
+    RunController& m_controller;
+    std::function<int()> m_lineCount;
+    QProgressBar* m_bar;
+    ElidedLabel* m_text;
+    QTimer m_tick;
+    QElapsedTimer m_running;
+};
+
+} // namespace stridescope

@@ -1,0 +1,186 @@
+#include "core/picture/frame.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace stridescope {
+namespace {
+
+constexpr double boxHeight = 2;
+constexpr double mostFittedZoom = 1.15;
+constexpr double leastTensorHeight = 2.5;
+
+double digitsWidth(int64_t number) {
+    return characterWidth * static_cast<double>(std::to_string(number).size());
+}
+
+/// The room around the two parts, which does not depend on the zoom.
+struct Margins {
+    Margins(const PictureSubject& subject, const Facets& facets) {
+        const Layout& layout = subject.view.layout;
+        highest = subject.storageCells;
+        if (!layout.isEmpty()) {
+            lowest = layout.offset;
+            int64_t last = layout.offset;
+            for (int dim = 0; dim < layout.rank(); ++dim)
+                (layout.strides[dim] < 0 ? lowest : last) += (layout.sizes[dim] - 1) * layout.strides[dim];
+            lowest = std::min<int64_t>(lowest, 0);
+            highest = std::max(highest, last + 1);
+        }
+        boxWidth = std::max(2.9, 1 + std::max(digitsWidth(highest), digitsWidth(lowest)));
+        for (const FacetAxis::Level& level : facets.down.levels)
+            left += digitsWidth(level.size - 1) + 0.6;
+        top = labelHeight * static_cast<double>(1 + std::min<size_t>(facets.across.levels.size(), 2));
+        for (const StorageView& view : subject.stacked)
+            stripLeft = std::max(
+                stripLeft,
+                pictureMargin +
+                    characterWidth *
+                        (std::min(std::max(characterCount(view.name), characterCount(subject.view.name)), 12) + 1));
+        if (subject.hasRuler)
+            stripLeft = std::max(stripLeft, pictureMargin + 7 * characterWidth);
+        belowTensor = 0.5 + labelHeight + boxHeight + labelHeight * (subject.hasRuler ? 4 : 1);
+    }
+
+    int64_t lowest = 0;
+    int64_t highest = 0;
+    double boxWidth;
+    double left = pictureMargin;
+    double top;
+    double stripLeft = pictureMargin;
+    double belowTensor;
+};
+
+double fittingZoom(const Track& track) {
+    return std::min(mostFittedZoom, track.room / std::max(track.high - track.low, 1.0) / track.natural);
+}
+
+/// A direction stops shrinking once all of it fits, so a long thin tensor does not vanish.
+void aim(Track& track, double zoom, double& first) {
+    track.scale = std::max(zoom, fittingZoom(track)) * track.natural;
+    first = track.first = std::clamp(first, track.low, std::max(track.high - track.room / track.scale, track.low));
+}
+
+double firstToShow(const Track& track, int64_t wanted) {
+    const auto position = static_cast<double>(wanted);
+    return position < track.first        ? position
+           : position + 1 > track.last() ? position + 1 - track.room / track.scale
+                                         : track.first;
+}
+
+int64_t wholePosition(const Track& track, double coordinate) {
+    return static_cast<int64_t>(std::floor(track.positionAt(coordinate)));
+}
+
+} // namespace
+
+Frame::Frame(const PictureSubject& subject, const Camera& wanted, double width, double height)
+    : facets(subject.view.layout.sizes, subject.slices), camera(wanted) {
+    const Margins margins(subject, facets);
+    const double spare = height - margins.top - margins.belowTensor;
+    stackedLanes = static_cast<int>(
+        std::clamp((spare - leastTensorHeight) / laneHeight, 0.0, static_cast<double>(subject.stacked.size())));
+    tensorPane = {margins.left, margins.top, std::max(width - margins.left - pictureMargin, 1.0),
+                  std::max(spare - stackedLanes * laneHeight, 1.0)};
+    storageLane = {margins.stripLeft, tensorPane.bottom() + 0.5 + labelHeight,
+                   std::max(width - margins.stripLeft - pictureMargin, 1.0), boxHeight};
+    across = {tensorPane.x, tensorPane.width, 0, static_cast<double>(facets.across.length), margins.boxWidth};
+    down = {tensorPane.y, tensorPane.height, 0, static_cast<double>(facets.down.length), boxHeight};
+    strip = {storageLane.x, storageLane.width, static_cast<double>(margins.lowest),
+             static_cast<double>(margins.highest), margins.boxWidth};
+
+    const double mostZoom = std::max(std::min(across.room / across.natural, down.room / down.natural), mostFittedZoom);
+    camera.zoom = camera.zoom <= std::min(fittingZoom(across), fittingZoom(down)) ? 0 : std::min(camera.zoom, mostZoom);
+    camera.stripZoom = camera.stripZoom <= fittingZoom(strip) ? 0 : std::min(camera.stripZoom, 2 * mostFittedZoom);
+    aim(across, camera.zoom, camera.left);
+    aim(down, camera.zoom, camera.top);
+    aim(strip, camera.stripZoom, camera.stripLeft);
+}
+
+std::pair<double, double> Frame::naturalSize(const PictureSubject& subject) {
+    const Facets facets(subject.view.layout.sizes, subject.slices);
+    const Margins margins(subject, facets);
+    const double width =
+        std::max(margins.left + margins.boxWidth * static_cast<double>(facets.across.length),
+                 margins.stripLeft + margins.boxWidth * static_cast<double>(margins.highest - margins.lowest));
+    return {std::clamp(width + pictureMargin, 36.0, 120.0),
+            margins.top +
+                std::clamp(boxHeight * static_cast<double>(facets.down.length), leastTensorHeight + 0.01, 60.0) +
+                margins.belowTensor + laneHeight * static_cast<double>(subject.stacked.size())};
+}
+
+double Frame::comfortableHeight(const PictureSubject& subject) {
+    const Facets facets(subject.view.layout.sizes, subject.slices);
+    const Margins margins(subject, facets);
+    return margins.top + std::clamp(1.2 * static_cast<double>(facets.down.length), leastTensorHeight + 0.1, 6.0) +
+           margins.belowTensor + laneHeight * static_cast<double>(std::min<size_t>(subject.stacked.size(), 4));
+}
+
+Box Frame::elementBox(const Dims& index) const {
+    return {across.at(static_cast<double>(facets.across.positionOf(index))),
+            down.at(static_cast<double>(facets.down.positionOf(index))), across.scale, down.scale};
+}
+
+Box Frame::cellBox(int64_t cell) const {
+    return {strip.at(static_cast<double>(cell)), storageLane.y, strip.scale, storageLane.height};
+}
+
+std::optional<Dims> Frame::elementAt(double x, double y) const {
+    return tensorPane.contains(x, y) ? facets.indexAt(wholePosition(across, x), wholePosition(down, y)) : std::nullopt;
+}
+
+std::optional<int64_t> Frame::cellAt(double x, double y) const {
+    Box lanes = storageLane;
+    lanes.height += labelHeight + stackedLanes * laneHeight;
+    return lanes.contains(x, y) && strip.positionAt(x) < strip.high ? std::optional(wholePosition(strip, x))
+                                                                    : std::nullopt;
+}
+
+Patch Frame::visiblePatch() const {
+    return Patch::covering(facets, across.first, across.last(), down.first, down.last(),
+                           static_cast<int64_t>(across.room / leastBlock),
+                           static_cast<int64_t>(down.room / leastBlock));
+}
+
+Camera Frame::zoomed(double factor, double x, double y) const {
+    Camera moved = camera;
+    const auto hold = [](const Track& track, double zoom, double coordinate) {
+        return track.positionAt(coordinate) -
+               (coordinate - track.start) / (std::max(zoom, fittingZoom(track)) * track.natural);
+    };
+    if (isOnStrip(y)) {
+        moved.stripZoom = std::min(strip.scale / strip.natural * factor, 2 * mostFittedZoom);
+        moved.stripLeft = hold(strip, moved.stripZoom, x);
+        return moved;
+    }
+    const double mostZoom = std::max(std::min(across.room / across.natural, down.room / down.natural), mostFittedZoom);
+    moved.zoom = std::min(std::min(across.scale / across.natural, down.scale / down.natural) * factor, mostZoom);
+    moved.left = hold(across, moved.zoom, x);
+    moved.top = hold(down, moved.zoom, y);
+    return moved;
+}
+
+Camera Frame::panned(double dx, double dy, double y) const {
+    Camera moved = camera;
+    if (isOnStrip(y)) {
+        moved.stripLeft -= dx / strip.scale;
+    } else {
+        moved.left -= dx / across.scale;
+        moved.top -= dy / down.scale;
+    }
+    return moved;
+}
+
+Camera Frame::revealing(const std::optional<Dims>& index, std::optional<int64_t> cell) const {
+    Camera moved = camera;
+    if (index && facets.shows(*index)) {
+        moved.left = firstToShow(across, facets.across.positionOf(*index));
+        moved.top = firstToShow(down, facets.down.positionOf(*index));
+    }
+    if (cell)
+        moved.stripLeft = firstToShow(strip, *cell);
+    return moved;
+}
+
+} // namespace stridescope

@@ -1,0 +1,178 @@
+#include "app/gui/examples.h"
+#include "tests/support/window_driver.h"
+#include "views/layout/layout_canvas.h"
+#include "views/script/script_editor.h"
+
+#include <QDir>
+#include <QElapsedTimer>
+#include <QProcess>
+#include <QTest>
+
+#include <cstdio>
+
+using namespace stridescope;
+using namespace stridescope::test;
+
+namespace {
+
+void report(const QString& name, std::vector<double> times) {
+    std::sort(times.begin(), times.end());
+    std::printf("  %-44s median %6.1f ms   95th percentile %6.1f ms\n", qPrintable(name), times[times.size() / 2],
+                times[times.size() * 95 / 100]);
+}
+
+/// Notes when something was last painted.
+class PaintWatch final : public QObject {
+public:
+    PaintWatch() { qApp->installEventFilter(this); }
+
+    /// From `act` until the layout's picture of its result is on screen, and until every other panel is too.
+    std::pair<double, double> time(const WindowDriver& user, const std::function<void()>& act, bool runsScript) {
+        const ResultPointer before = user.window->focus().latest();
+        m_canvas = &user.canvas();
+        QElapsedTimer clock;
+        clock.start();
+        act();
+        while (runsScript && user.window->focus().latest() == before) {
+            m_hasPaintedCanvas = false;
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        std::pair<double, double> times{0, 0};
+        for (int quietTurns = 0; quietTurns < 4; QApplication::processEvents()) {
+            const double now = static_cast<double>(clock.nsecsElapsed()) / 1e6;
+            times.first = times.first == 0 && m_hasPaintedCanvas ? now : times.first;
+            times.second = m_hasPainted ? now : times.second;
+            quietTurns = std::exchange(m_hasPainted, false) ? 0 : quietTurns + 1;
+        }
+        return times;
+    }
+
+private:
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        m_hasPainted |= event->type() == QEvent::Paint;
+        m_hasPaintedCanvas |= event->type() == QEvent::Paint && watched == m_canvas;
+        return false;
+    }
+
+    const QObject* m_canvas = nullptr;
+    bool m_hasPainted = false;
+    bool m_hasPaintedCanvas = false;
+};
+
+void timeEdits(const WindowDriver& user) {
+    std::printf("From a key press to the repainted picture / to all panels repainted\n");
+    PaintWatch watch;
+    for (const Example& example : examples()) {
+        user.editor().document()->setModified(false);
+        user.window->open(example.path);
+        user.typeLine("n = 1");
+        std::vector<double> pictures;
+        std::vector<double> panels;
+        for (int edit = 0; edit < 60; ++edit) {
+            QTest::qWait(40); // a quick typist
+            const auto [picture, all] = watch.time(
+                user, [&] { QTest::keyClick(&user.editor(), edit % 2 == 0 ? Qt::Key_7 : Qt::Key_Backspace); }, true);
+            pictures.push_back(picture);
+            panels.push_back(all);
+        }
+        report(example.title + ": picture", pictures);
+        report(example.title + ": all", panels);
+    }
+}
+
+void timePanAndZoom(const WindowDriver& user) {
+    std::printf("A frame of pan or zoom over 10^9 elements\n");
+    PaintWatch watch;
+    user.editor().document()->setModified(false);
+    user.trigger("file.new");
+    for (const auto& [name, script] :
+         {std::pair{"overlapping", "x = torch.rand(64000).as_strided((32000, 32000), (1, 1))"},
+          {"dense", "x = torch.empty(1000, 1000, 1000, dtype=torch.int8)"}}) {
+        for (const char* colouring : {"Colour by dim", "Colour by value"}) {
+            user.paste(script);
+            user.clickItem(user.find<QWidget>("colouring"), colouring);
+            LayoutCanvas& canvas = user.canvas();
+            std::vector<double> frames;
+            for (const Box& part : {canvas.frame().tensorPane, canvas.frame().storageLane}) {
+                const QPoint middle = canvas.areaOf(part).center().toPoint();
+                for (int step = 0; step < 96; ++step) {
+                    frames.push_back(watch
+                                         .time(
+                                             user, [&] { user.scroll(canvas, middle, step < 48 ? 1 : -1); }, false)
+                                         .second);
+                    QTest::mousePress(&canvas, Qt::LeftButton, {}, middle);
+                    frames.push_back(
+                        watch
+                            .time(
+                                user,
+                                [&] { user.hover(canvas, middle + QPoint(step % 2 == 0 ? 9 : -7, 3), Qt::LeftButton); },
+                                false)
+                            .second);
+                    QTest::mouseRelease(&canvas, Qt::LeftButton, {}, middle);
+                }
+            }
+            std::erase(frames, 0); // at the end of the range nothing moves
+            report(QStringLiteral("%1, %2").arg(name, colouring), frames);
+        }
+    }
+}
+
+int64_t kilobytesOf(const QString& process, const QByteArray& measure) {
+    QFile file("/proc/" + process + "/smaps_rollup");
+    const QByteArray text = file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+    int64_t total =
+        text.mid(text.indexOf('\n' + measure) + measure.size() + 1, 20).trimmed().split(' ')[0].toLongLong();
+    for (const QString& thread : QDir("/proc/" + process + "/task").entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
+        QFile children("/proc/" + process + "/task/" + thread + "/children");
+        for (const QByteArray& child :
+             children.open(QIODevice::ReadOnly) ? children.readAll().trimmed().split(' ') : QByteArrayList())
+            total += child.isEmpty() ? 0 : kilobytesOf(child, measure);
+    }
+    return total;
+}
+
+/// This program again, which opens an example as the real one does and says when its result is on screen.
+void timeLaunches() {
+    std::printf("From launch to an example's result on screen; memory at rest, workers included\n");
+    for (const char* example : {"example.padded-rows", "example.empty-gemm"}) {
+        std::vector<double> times;
+        for (int launch = 0; launch < 20; ++launch) {
+            QProcess child;
+            QElapsedTimer clock;
+            clock.start();
+            child.start(QApplication::applicationFilePath(), {example});
+            child.waitForReadyRead();
+            times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+            if (launch == 19) {
+                QTest::qWait(1000);
+                report(example, times);
+                const QString process = QString::number(child.processId());
+                std::printf("  %-44s resident %ld MB, or %ld MB with shared pages shared out\n", "",
+                            kilobytesOf(process, "Rss:") / 1000, kilobytesOf(process, "Pss:") / 1000);
+            }
+            child.terminate();
+            child.waitForFinished();
+        }
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    const IsolatedApplication application(argc, argv);
+    const QString part = QApplication::arguments().value(1);
+    if (part.isEmpty() || part == "launch")
+        timeLaunches();
+    const WindowDriver user({1440, 860});
+    if (part.startsWith("example.")) {
+        user.trigger(qPrintable(part));
+        std::puts("ready");
+        std::fflush(stdout);
+        return QApplication::exec();
+    }
+    if (part.isEmpty() || part == "edit")
+        timeEdits(user);
+    if (part.isEmpty() || part == "zoom")
+        timePanAndZoom(user);
+    return 0;
+}

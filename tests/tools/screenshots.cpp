@@ -1,0 +1,45 @@
+#include "tests/support/window_driver.h"
+#include "views/common/theme.h"
+
+#include <QDir>
+#include <QTest>
+
+using namespace stridescope;
+using namespace stridescope::test;
+
+// Makes the manual's pictures, in the folder that it is given.
+int main(int argc, char** argv) {
+    const IsolatedApplication application(argc, argv);
+    const QDir folder(QApplication::arguments().value(1, "."));
+    folder.mkpath(".");
+    const auto picture = [&](const char* name, bool isDark, const std::function<bool(const WindowDriver&)>& arrange) {
+        applyTheme(isDark);
+        const WindowDriver user({1440, 860});
+        if (!arrange(user))
+            qFatal("the window did not do what %s needs", name);
+        QTest::qWait(300); // for values that fill in afterwards
+        if (!user.window->grab().save(folder.filePath(name)))
+            qFatal("cannot write %s", qPrintable(folder.filePath(name)));
+    };
+    picture("two-sides.png", false, [](const WindowDriver& user) {
+        const bool isOpen = user.trigger("example.gradient-read-as-dense");
+        user.pointAtElement({1, 2});
+        return isOpen;
+    });
+    picture("builder.png", false, [](const WindowDriver& user) {
+        const bool isBuilt = user.trigger("file.new") && user.click("addTensor") && user.click("preset.overlapping") &&
+                             user.click("addTensor") && user.click("addOp") && user.click("opAdd") &&
+                             user.click("addBackward") && user.clickItem(user.find<QWidget>("layoutTensor"), "x") &&
+                             user.click("ruler");
+        user.pointAtCell(3);
+        return isBuilt;
+    });
+    picture("replay.png", false, [](const WindowDriver& user) {
+        return user.trigger("example.overlapping-gemm") && user.click("stackViews");
+    });
+    picture("nan.png", true, [](const WindowDriver& user) {
+        return user.trigger("example.nan-in-backward") && user.click("showTrouble") &&
+               user.clickTab("Autograd graph") && user.clickTab("Gradient flow");
+    });
+    return 0;
+}

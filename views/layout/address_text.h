@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/picture/picture.h"
+#include "core/run/run.h"
+
+#include <QString>
+
+namespace stridescope {
+
+/// "x[1, 2]  →  0 + 1·6 + 2·1 = cell 8 (byte 32), value 8", or from a cell back to its indices. `pointer` has a cell.
+QString addressText(const NamedTensor& tensor, const Pointer& pointer);
+
+} // namespace stridescope

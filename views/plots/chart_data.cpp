@@ -1,0 +1,159 @@
+#include "views/plots/chart_data.h"
+
+#include "core/analysis/step_text.h"
+#include "core/base/text.h"
+#include "core/picture/field.h"
+#include "views/common/qt_text.h"
+
+#include <QCoreApplication>
+
+namespace stridescope {
+namespace {
+
+using Series = ChartData::Series;
+
+constexpr int64_t mostPoints = 1000;
+constexpr int64_t mostBins = 40;
+
+class Charts {
+    Q_DECLARE_TR_FUNCTIONS(Charts)
+};
+
+/// Replaces each y by its logarithm. Zeros get a row of their own below, and NaN and infinity one above.
+void makeLogarithmic(ChartData& chart) {
+    ValueRange range;
+    bool hasZero = false;
+    for (const Series& series : chart.series) {
+        for (const ChartData::Point& point : series.points) {
+            hasZero |= point.y == 0;
+            if (point.y != 0)
+                range.add(std::log10(point.y));
+        }
+    }
+    const double low = range.hasFinite() ? std::floor(range.lowest) : 0;
+    const double high = range.hasFinite() ? std::max(std::ceil(range.highest), low + 1) : 1;
+    const double step = std::ceil((high - low) / 3);
+    const double top = low + step * std::ceil((high - low) / step);
+    if (hasZero)
+        chart.yTicks.emplace_back(low - step, QStringLiteral("0"));
+    if (range.nans + range.infinities > 0)
+        chart.yTicks.emplace_back(top + step, range.nans == 0         ? QStringLiteral("∞")
+                                              : range.infinities == 0 ? QStringLiteral("NaN")
+                                                                      : QStringLiteral("NaN, ∞"));
+    for (int tick = 0; low + tick * step <= top; ++tick)
+        chart.yTicks.emplace_back(low + tick * step, toQt(briefNumber(std::pow(10, low + tick * step), 3)));
+    for (Series& series : chart.series) {
+        for (ChartData::Point& point : series.points)
+            point.y = point.y == 0 ? low - step : std::isfinite(point.y) ? std::log10(point.y) : top + step;
+    }
+}
+
+} // namespace
+
+ChartData errorChart(const Values& left, const Values& right, const std::optional<Reference>& reference,
+                     const Dims& sizes) {
+    ChartData chart{Charts::tr("Error by element"),
+                    {{Series::Limit, Series::Good, Charts::tr("rounding allows")},
+                     {Series::Dots, Series::Good},
+                     {Series::Crosses, Series::Bad, Charts::tr("beyond")}}};
+    const int64_t bucket = (left.size() - 1) / mostPoints + 1;
+    for (int64_t first = 0; first < left.size(); first += bucket) {
+        std::tuple worst{false, -1.0, first}; // beyond rounding, distance, position
+        for (int64_t i = first; i < std::min(first + bucket, left.size()); ++i)
+            worst = std::max(worst, {reference && blameAt(left, right, *reference, i) != Blame::Rounding,
+                                     distanceBetween(left[i].toDouble(), right[i].toDouble()), i});
+        const auto [isBeyond, distance, position] = worst;
+        const auto x = static_cast<double>(position);
+        chart.series[isBeyond ? 2 : 1].points.push_back({x, distance, position});
+        if (reference)
+            chart.series[0].points.push_back({x, reference->allowed[position], position});
+        chart.xTicks.emplace_back(x, toQt(indexText(unravel(position, sizes))).remove(u' '));
+    }
+    // Next to 0 rounding allows next to nothing, which would stretch the scale over dozens of powers of ten.
+    double floor = 0;
+    for (const ChartData::Point& limit : chart.series[0].points)
+        floor = std::isfinite(limit.y) ? std::max(floor, limit.y * 1e-3) : floor;
+    for (const Series& series : {chart.series[1], chart.series[2]}) {
+        for (const ChartData::Point& point : series.points)
+            floor = point.y > 0 ? std::min(floor, point.y / 2) : floor;
+    }
+    for (ChartData::Point& limit : chart.series[0].points)
+        limit.y = std::max(limit.y, floor);
+    chart.series[1].tone = reference ? Series::Good : Series::Accent;
+    makeLogarithmic(chart);
+    return chart;
+}
+
+ChartData histogramChart(const std::vector<std::vector<double>>& sides) {
+    ValueRange range;
+    for (const std::vector<double>& values : sides)
+        std::for_each(values.begin(), values.end(), [&](double value) {
+            range.add(std::isfinite(value) ? std::clamp(value, -1e200, 1e200) : value);
+        });
+    ChartData chart{Charts::tr("Histogram")};
+    if (!range.hasFinite())
+        return chart;
+    const int64_t bins = range.lowest == range.highest
+                             ? 1
+                             : std::clamp<int64_t>(std::lround(std::sqrt(sides[0].size()) * 2), 4, mostBins);
+    chart.barWidth = bins == 1 ? 1 : (range.highest - range.lowest) / static_cast<double>(bins);
+    const double start = bins == 1 ? range.lowest - 0.5 : range.lowest;
+    for (size_t side = 0; side < sides.size(); ++side) {
+        Series& series = chart.series.emplace_back(Series{side == 0 ? Series::Bars : Series::Outline,
+                                                          side == 0 ? Series::Accent : Series::Second,
+                                                          sides.size() == 1 ? QString()
+                                                          : side == 0       ? Charts::tr("left")
+                                                                            : Charts::tr("right")});
+        for (int64_t bin = 0; bin < bins; ++bin)
+            series.points.push_back({start + (static_cast<double>(bin) + 0.5) * chart.barWidth, 0, -1});
+        for (const double value : sides[side]) {
+            if (const double bin = (value - start) / chart.barWidth; std::isfinite(value) && !std::isnan(bin))
+                ++series.points[static_cast<size_t>(std::clamp(bin, 0.0, static_cast<double>(bins - 1)))].y;
+        }
+    }
+    return chart;
+}
+
+ChartData gradientFlowChart(const Result& result) {
+    ChartData chart{Charts::tr("Norm of the gradients from each backward step"),
+                    {{Series::DottedLine, Series::Accent, result.isPair() ? Charts::tr("left") : QString()},
+                     {Series::RingedLine, Series::Second, Charts::tr("right")},
+                     {Series::Crosses, Series::Bad, Charts::tr("not finite")}}};
+    for (int row = 0; row < std::ssize(result.comparison.rows); ++row) {
+        const Step& step = result.stepOfRow(row);
+        if (step.node.empty())
+            continue;
+        const auto x = static_cast<double>(chart.xTicks.size());
+        chart.xTicks.emplace_back(
+            x, toQt(step.node == "AccumulateGrad" ? step.op.substr(step.op.find(' ') + 1) : forwardOpOf(step)) +
+                   Charts::tr("\nline %1").arg(step.span.line));
+        for (int side = 0; side < std::ssize(result.runs); ++side) {
+            const int own = result.stepAt(row, side);
+            const std::optional<Scalar> norm = own < 0 ? std::nullopt : result.runs[side].steps[own].norm;
+            if (norm)
+                chart.series[side].points.push_back({x, norm->toDouble(), row});
+            if (norm && !std::isfinite(norm->toDouble()))
+                chart.series[2].points.push_back(chart.series[side].points.back());
+        }
+    }
+    makeLogarithmic(chart);
+    return chart;
+}
+
+ChartData finiteDifferenceChart(const GradientCheck& check) {
+    ChartData chart{{},
+                    {{Series::Rings, Series::Second, Charts::tr("finite differences")},
+                     {Series::Dots, Series::Accent, Charts::tr("backward")},
+                     {Series::Crosses, Series::Bad, Charts::tr("backward, wrong")}}};
+    for (int64_t i = 0; i < std::ssize(check.samples); ++i) {
+        const GradientCheck::Sample& sample = check.samples[i];
+        const auto x = static_cast<double>(i);
+        chart.series[0].points.push_back({x, sample.numeric, i});
+        chart.series[sample.isWrong ? 2 : 1].points.push_back(
+            {x, std::isfinite(sample.analytic) ? sample.analytic : sample.numeric, i});
+        chart.xTicks.emplace_back(x, toQt(indexText(sample.index)).remove(u' '));
+    }
+    return chart;
+}
+
+} // namespace stridescope

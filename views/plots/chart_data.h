@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/analysis/gradcheck.h"
+#include "core/analysis/result.h"
+
+#include <QString>
+
+/// What each chart shows, apart from how it is drawn.
+namespace stridescope {
+
+struct ChartData {
+    struct Point {
+        double x;
+        double y;
+        int64_t id; ///< What choosing it selects.
+    };
+
+    struct Series {
+        enum Style { Dots, Rings, Crosses, DottedLine, RingedLine, Limit, Bars, Outline };
+        enum Tone { Accent, Second, Good, Bad };
+
+        Style style;
+        Tone tone;
+        QString name;
+        std::vector<Point> points;
+    };
+
+    using Ticks = std::vector<std::pair<double, QString>>;
+
+    QString title;
+    std::vector<Series> series;
+    Ticks xTicks; ///< Numbers are chosen if there are none. Those that would collide are left out.
+    Ticks yTicks;
+    double barWidth = 1;
+};
+
+/// The distance between the sides at each element, whose id is its row-major position, against what rounding allows.
+ChartData errorChart(const Values& left, const Values& right, const std::optional<Reference>& reference,
+                     const Dims& sizes);
+/// Of the finite values of one side or two.
+ChartData histogramChart(const std::vector<std::vector<double>>& sides);
+/// The norm of what each backward node gives, whose id is its row of the trace.
+ChartData gradientFlowChart(const Result& result);
+/// Ids are positions in `check.samples`.
+ChartData finiteDifferenceChart(const GradientCheck& check);
+
+} // namespace stridescope
