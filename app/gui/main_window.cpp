@@ -73,6 +73,7 @@ MainWindow::MainWindow()
         connect(picker, &TargetPicker::changed, this, &MainWindow::runScript);
     connect(&m_workbench->layoutPanel(), &LayoutPanel::saveRequested, this, &MainWindow::savePicture);
     connect(&m_controller, &RunController::finished, this, &MainWindow::takeResult);
+    connect(&m_controller, &RunController::previewed, &m_focus, &Focus::preview);
     connect(&m_controller, &RunController::opsListed, &m_focus, &Focus::setOps);
 
     // The size of the title bar and borders is not known until the window shows.

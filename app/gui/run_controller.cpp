@@ -5,6 +5,8 @@
 
 #include <QTimer>
 
+#include <future>
+
 namespace stridescope {
 namespace {
 
@@ -73,16 +75,37 @@ void RunController::work(const std::stop_token& closing) {
     }
 }
 
+/// Both at once, since the right side nearly always makes the same inputs without being handed them.
+std::vector<Run> RunController::runSides(const std::vector<Target>& targets, const Request& request,
+                                         const std::stop_token& stop) {
+    std::future<Run> right;
+    if (targets.size() > 1)
+        right = std::async(std::launch::async, [&] { return m_sessions[1].run(targets[1], request, stop); });
+    std::vector<Run> runs{m_sessions[0].run(targets[0], request, stop)};
+    if (!right.valid())
+        return runs;
+    runs.push_back(right.get());
+    if (const Request handing = withInputsOf(runs[0], request); !hasMadeHandedValues(runs[1], handing))
+        runs[1] = m_sessions[1].run(targets[1], handing, stop);
+    if (stop.stop_requested() && runs[0].status == Status::Timeout)
+        runs.pop_back();
+    return runs;
+}
+
 RunController::Delivery RunController::performRun(int number, const std::vector<Target>& targets,
                                                   const std::string& script, const std::string& shownName,
                                                   const std::stop_token& stop) {
     const Request request{.script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun};
-    std::vector<Run> runs{m_sessions[0].run(targets[0], request, stop)};
-    if (targets.size() > 1 && !stop.stop_requested())
-        runs.push_back(m_sessions[1].run(targets[1], withInputsOf(runs[0], request), stop));
+    const std::vector<Run> runs = runSides(targets, request, stop);
+
     const std::vector<Target> ran(targets.begin(), targets.begin() + std::ssize(runs));
-    const ResultPointer result = std::make_shared<Result>(
-        resultOf(request, ran, std::move(runs), m_sessions[0].runner(judgeOf(ran.front(), ran.back()), stop)));
+    const Runner judge = m_sessions[0].runner(judgeOf(ran.front(), ran.back()), stop);
+    bool hasPreviewed = false;
+    const ResultPointer result = std::make_shared<Result>(resultOf(request, ran, runs, [&](const Request& judged) {
+        if (!std::exchange(hasPreviewed, true) && !runs[0].failure && !runs[1].failure)
+            deliverPreview(number, std::make_shared<Result>(resultOf(request, ran, runs)));
+        return judge(judged);
+    }));
     if (stop.stop_requested() && hasQueuedRun())
         return {};
     const bool replaces = replacesPicture(result->run(), script, shownName);
@@ -99,6 +122,16 @@ RunController::Delivery RunController::performRun(int number, const std::vector<
         if (number >= m_firstWanted)
             emit finished(result, replaces);
     };
+}
+
+void RunController::deliverPreview(int number, ResultPointer unjudged) {
+    QMetaObject::invokeMethod(
+        this,
+        [this, number, unjudged = std::move(unjudged)] {
+            if (number >= m_firstWanted)
+                emit previewed(unjudged);
+        },
+        Qt::QueuedConnection);
 }
 
 void RunController::requestTile(QObject* asker, const ResultPointer& result, int side,

@@ -36,6 +36,8 @@ public:
 signals:
     void started();
     void finished(const ResultPointer& result, bool replacesPicture);
+    /// Two runs differ in their values, and the judge has begun.
+    void previewed(const ResultPointer& unjudged);
     void opsListed(const std::vector<OpInfo>& ops);
 
 private:
@@ -49,8 +51,10 @@ private:
 
     void enqueue(Job job);
     void work(const std::stop_token& closing);
+    std::vector<Run> runSides(const std::vector<Target>& targets, const Request& request, const std::stop_token& stop);
     Delivery performRun(int number, const std::vector<Target>& targets, const std::string& script,
                         const std::string& shownName, const std::stop_token& stop);
+    void deliverPreview(int number, ResultPointer unjudged);
     bool hasQueuedRun();
 
     // For the GUI thread.

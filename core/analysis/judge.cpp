@@ -53,6 +53,16 @@ Request withInputsOf(const Run& run, Request request) {
     return request;
 }
 
+bool hasMadeHandedValues(const Run& run, const Request& request) {
+    std::map<std::pair<int, std::string_view>, const Values*> handed;
+    for (const HandedValues& input : request.handedValues)
+        handed[{input.line, input.name}] = &input.values;
+    return std::all_of(run.changes.begin(), run.changes.end(), [&](const Change& change) {
+        const auto found = handed.find({change.statement.line, change.name});
+        return found == handed.end() || change.values == *found->second;
+    });
+}
+
 Judge::Judge(Request request, const Run& judged, Runner runner)
     : m_request(std::move(request)), m_judged(judged), m_runner(std::move(runner)) {}
 

@@ -51,5 +51,7 @@ private:
 
 /// `request`, with the numbers that the inputs had in `run`.
 Request withInputsOf(const Run& run, Request request);
+/// Whether `run` made those numbers by itself, so that handing them over would change nothing.
+bool hasMadeHandedValues(const Run& run, const Request& request);
 
 } // namespace stridescope

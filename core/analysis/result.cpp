@@ -52,8 +52,12 @@ Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> r
         result.verdict = verdictOn(result.run());
         return result;
     }
-    result.comparison = compareRuns(result.request, result.side(0), result.side(1), judge);
-    result.verdict = verdictOn(result.comparison, result.side(0), result.side(1));
+    if (judge) {
+        result.comparison = compareRuns(result.request, result.side(0), result.side(1), judge);
+        result.verdict = verdictOn(result.comparison, result.side(0), result.side(1));
+    } else {
+        result.comparison.rows = alignTraces(result.runs[0], result.runs[1]);
+    }
     const auto interest = [&](int which) {
         const Run& run = result.runs[which];
         return std::tuple(run.failure ? -run.failure->statement.line : INT32_MIN, !run.isClean(),

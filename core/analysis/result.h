@@ -30,7 +30,7 @@ struct Result {
     const Difference* differenceIn(const TensorSnapshot& left) const;
 };
 
-/// `judge` is needed only for two runs.
+/// Without `judge`, two runs are aligned but not compared, and have no verdict.
 Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> runs, const Runner& judge = {});
 
 /// The targets that a comment such as "# compare --on cpu --on sim" asks for; none if it has no such line that parses.

@@ -10,6 +10,8 @@
 #include "core/syntax/parse.h"
 #include "core/tensor/context.h"
 
+#include <map>
+
 namespace stridescope::eval {
 namespace {
 
@@ -50,7 +52,11 @@ Value Interpreter::importModule(const std::string& name) {
 }
 
 Names Interpreter::runLibrary(std::string_view source) {
-    const syntax::Module& module = m_libraries.emplace_back(syntax::parse(std::string(source)));
+    // Reading torch.nn takes longer than most scripts, and a worker runs many.
+    thread_local std::map<std::string_view, syntax::Module> parsed;
+    syntax::Module& module = parsed[source];
+    if (!module.body)
+        module = syntax::parse(std::string(source));
     const auto scope = std::make_shared<Scope>();
     const Scoped<std::shared_ptr<Scope>> inScope(m_scope, scope);
     const Scoped<bool> inLibrary(m_isInLibrary, true);

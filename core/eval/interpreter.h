@@ -116,7 +116,7 @@ private:
     Names m_builtins;
     Names m_modules;
     Names m_otherTypes;
-    std::deque<syntax::Module> m_libraries;
+
     std::shared_ptr<Scope> m_globals;
     std::shared_ptr<Scope> m_scope;
     std::vector<std::weak_ptr<Scope>> m_capturedScopes; ///< Functions and their scopes hold each other until the end.

@@ -28,17 +28,22 @@ public:
 
     /// From `act` until the layout's picture of its result is on screen, and until every other panel is too.
     std::pair<double, double> time(const WindowDriver& user, const std::function<void()>& act, bool runsScript) {
-        const ResultPointer before = user.window->focus().latest();
+        const Focus& focus = user.window->focus();
+        const ResultPointer before = focus.pictured();
         m_canvas = &user.canvas();
         QElapsedTimer clock;
         clock.start();
         act();
-        while (runsScript && user.window->focus().latest() == before) {
+        while (runsScript && focus.pictured() == before) {
             m_hasPaintedCanvas = false;
             QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         }
         std::pair<double, double> times{0, 0};
         for (int quietTurns = 0; quietTurns < 4; QApplication::processEvents()) {
+            if (quietTurns == 3 && focus.isPreview()) {
+                QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+                quietTurns = 0;
+            }
             const double now = static_cast<double>(clock.nsecsElapsed()) / 1e6;
             times.first = times.first == 0 && m_hasPaintedCanvas ? now : times.first;
             times.second = m_hasPainted ? now : times.second;

@@ -27,6 +27,8 @@ std::optional<Dims> firstNonFinite(const TensorSnapshot& tensor) {
 void Focus::show(ResultPointer result, bool replacesPicture) {
     const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
     m_latest = std::move(result);
+    m_isPreview = false;
+
     m_isTraceStale = !replacesPicture && m_pictured && isUnfinishedText(m_latest->run());
     m_pictured = replacesPicture ? m_latest : m_pictured;
     const bool wasAtEnd = std::exchange(m_row, -1) < 0;
@@ -42,7 +44,21 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
     emit stepChanged();
 }
 
+void Focus::preview(ResultPointer unjudged) {
+    if (m_isTraceStale || m_row >= 0)
+        return;
+    const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
+    m_pictured = std::move(unjudged);
+    m_isPreview = true;
+    takeTensors();
+    m_tensorName = tensorToPicture(tensors(), m_pictured->run(), m_tensorName);
+    if (!tensor() || tensor()->layout.sizes != oldSizes)
+        m_element.reset();
+    emit tensorChanged();
+}
+
 void Focus::clear() {
+    m_isPreview = m_isTraceStale = false;
     m_latest = m_pictured = nullptr;
     m_tensors = {};
     m_tensorName.clear();

@@ -24,10 +24,13 @@ public:
     const ResultPointer& latest() const { return m_latest; }
     /// The result that the pictures are of. While the script is half typed, that is an earlier one.
     const ResultPointer& pictured() const { return m_pictured; }
-    bool isPictureStale() const { return m_pictured != m_latest; }
+    bool isPictureStale() const { return m_pictured != m_latest && !m_isPreview; }
+    bool isPreview() const { return m_isPreview; }
     /// The result whose steps the trace shows.
     const ResultPointer& traced() const { return m_isTraceStale ? m_pictured : m_latest; }
     void show(ResultPointer result, bool replacesPicture);
+    /// Pictures two runs that are still being judged. All else stays until `show`.
+    void preview(ResultPointer unjudged);
     void clear();
 
     /// Of the pictured result's subject, as they were after the current step. At the end of a run that was refused a
@@ -80,6 +83,7 @@ private:
     ResultPointer m_latest;
     ResultPointer m_pictured;
     bool m_isTraceStale = false;
+    bool m_isPreview = false;
     std::array<std::vector<NamedTensor>, 2> m_tensors;
     std::string m_tensorName;
     std::optional<Dims> m_element;

@@ -7,9 +7,16 @@
 namespace stridescope {
 
 void Panel::invalidate() {
-    if (!std::exchange(m_isStale, true))
-        QMetaObject::invokeMethod(
-            this, [this] { refreshIfDue(); }, Qt::QueuedConnection);
+    m_isStale = true;
+    if (std::exchange(m_isQueued, true))
+        return;
+    QMetaObject::invokeMethod(
+        this,
+        [this] {
+            m_isQueued = false;
+            refreshIfDue();
+        },
+        Qt::QueuedConnection);
 }
 
 void Panel::setExposed(bool isExposed) {
@@ -18,7 +25,7 @@ void Panel::setExposed(bool isExposed) {
 }
 
 void Panel::refreshIfDue() {
-    if (m_isExposed && std::exchange(m_isStale, false))
+    if (m_isExposed && !isHeldBack() && std::exchange(m_isStale, false))
         refresh();
 }
 

@@ -12,6 +12,8 @@ public:
 
 protected:
     virtual void refresh() = 0;
+    /// While this holds, a refresh waits for the next `invalidate`.
+    virtual bool isHeldBack() const { return false; }
     /// Until then it still shows, and may point into, what has been replaced.
     bool isStale() const { return m_isStale; }
     void changeEvent(QEvent* event) override;
@@ -20,6 +22,7 @@ private:
     void refreshIfDue();
 
     bool m_isStale = false;
+    bool m_isQueued = false;
     bool m_isExposed = true;
 };
 

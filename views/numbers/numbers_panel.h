@@ -24,6 +24,7 @@ public:
 
 private:
     void refresh() override;
+    bool isHeldBack() const override { return m_focus.isPreview(); }
     const TensorSnapshot* partOf(int side, const std::string& name) const;
     /// The current tensor if it has something to show; else one that differs, one over the same storage, or the first.
     std::string chooseTensor() const;
