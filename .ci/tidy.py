@@ -46,15 +46,21 @@ def complaints(build: pathlib.Path, source: pathlib.Path, settings: str, include
 def main() -> int:
     build = pathlib.Path(sys.argv[1]).resolve()
     CACHE.mkdir(parents=True, exist_ok=True)
-    shared_settings = output_of("clang-tidy", "--version") + (ROOT / ".clang-tidy").read_text()
+    configurations = [ROOT / ".clang-tidy", *sorted(ROOT.glob("gpu/*/.clang-tidy"))]
+    shared_settings = output_of("clang-tidy", "--version") + "".join(each.read_text() for each in configurations)
     includes = included_files(build)
+    # The kernels are checked as the simulator builds them; clang-tidy would also try nvcc's command, and fail.
+    entries = [e for e in json.loads((build / "compile_commands.json").read_text()) if "nvcc" not in e["command"]]
+    (build / "tidy").mkdir(exist_ok=True)
+    (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
+
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = []
-        for entry in json.loads((build / "compile_commands.json").read_text()):
+        for entry in entries:
             source = pathlib.Path(entry["file"])
-            if not source.is_relative_to(build) and "nvcc" not in entry["command"]:
+            if not source.is_relative_to(build):
                 settings = shared_settings + entry["command"].replace(str(ROOT), "")
-                jobs.append(pool.submit(complaints, build, source, settings, includes[source]))
+                jobs.append(pool.submit(complaints, build / "tidy", source, settings, includes[source]))
         failures = [text for job in jobs if (text := job.result())]
     print(*failures, f"clang-tidy: {len(jobs) - len(failures)} of {len(jobs)} files are clean", sep="\n")
     return 1 if failures else 0

@@ -19,12 +19,12 @@ if(NOT STRIDESCOPE_QT_TESTS)
 endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Test)
-set_source_files_properties(support/suite.cpp bench/cold_start.cpp
+set_source_files_properties(support/suite.cpp bench/cold_start.cpp bench/pytorch_answer.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The optimiser would only make the tests slower to compile.
 add_compile_options(-O0)
 
-add_library(test_support STATIC support/suite.cpp support/engine.cpp)
+add_library(test_support STATIC support/suite.cpp support/engine.cpp support/processes.cpp)
 target_link_libraries(test_support PUBLIC worker_gpus core_selftest core_export core_picture Qt6::Test)
 
 # One program for many suites, since linking is slow; each test_NAME.cpp registers the suite NAME.
@@ -36,13 +36,18 @@ function(add_suites program)
     add_dependencies(${program} stridescope)
     foreach(source IN LISTS sources)
         if(source MATCHES "/test_([a-z_]+)\\.cpp$")
-            add_test(NAME ${CMAKE_MATCH_1} COMMAND ${program} ${CMAKE_MATCH_1})
-            set_tests_properties(${CMAKE_MATCH_1} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+            set(suite ${CMAKE_MATCH_1})
+            add_test(NAME ${suite} COMMAND ${program} ${suite})
+            set_tests_properties(${suite} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+        file(STRINGS ${source} uses_pytorch REGEX SS_NEEDS_PYTORCH)
+            if(uses_pytorch)
+                set_tests_properties(${suite} PROPERTIES LABELS pytorch)
+            endif()
         endif()
     endforeach()
 endfunction()
 
-add_suites(test_core core/*.cpp gpu/*.cpp app/*.cpp)
+add_suites(test_core core/*.cpp gpu/*.cpp app/*.cpp pytorch/*.cpp)
 set_source_files_properties(gpu/test_simulator.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 if(STRIDESCOPE_GUI)
     add_library(window_driver STATIC support/window_driver.cpp)
@@ -56,6 +61,9 @@ if(STRIDESCOPE_GUI)
         add_dependencies(${name} stridescope)
     endforeach()
 endif()
+
+add_executable(bench_pytorch_answer bench/pytorch_answer.cpp)
+target_link_libraries(bench_pytorch_answer PRIVATE core_run)
 
 add_executable(bench_cold_start bench/cold_start.cpp)
 target_link_libraries(bench_cold_start PRIVATE core_run)

@@ -8,6 +8,7 @@
 #include "core/export/json_documents.h"
 #include "core/export/pytorch_script.h"
 #include "core/export/text_report.h"
+#include "core/run/interpreters.h"
 #include "core/run/programs.h"
 #include "core/run/worker_process.h"
 #include "core/selftest/selftest.h"
@@ -17,7 +18,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <deque>
+#include <filesystem>
+#include <map>
 
 namespace stridescope::cli {
 namespace {
@@ -27,13 +29,18 @@ constexpr int64_t cellsNudged = 256;
 constexpr int64_t mostComparedValues = int64_t{1} << 24;
 
 Runner runnerFor(const Options& options, const std::string& target) {
-    return [target, runner = workerRunner(Target::parse(target), std::chrono::duration<double>(options.timeLimit))](
-               const Request& request) {
-        Run run = runner(request);
-        if (run.failure && run.failure->type == unavailableTarget)
-            throw UsageError("cannot run on {}: {}", target, run.failure->message).withHint(run.failure->hint);
-        return run;
-    };
+    std::error_code ignored;
+    const std::string path =
+        options.file.empty() || options.file == "-" ? "" : std::filesystem::absolute(options.file, ignored).string();
+    return
+        [target, path, runner = workerRunner(Target::parse(target), std::chrono::duration<double>(options.timeLimit))](
+            Request request) {
+            request.path = path;
+            Run run = runner(request);
+            if (run.isUnavailable())
+                throw UsageError("cannot run on {}: {}", target, run.failure->message).withHint(run.failure->hint);
+            return run;
+        };
 }
 
 std::string secondsText(double seconds) {
@@ -87,24 +94,22 @@ ExitStatus compareCommand(const Options& options) {
                           .seed = options.seed,
                           .recording = Recording::History,
                           .mostChangedValues = mostComparedValues};
-    std::deque<Run> runs;
-    std::vector<Side> sides;
-    std::vector<Comparison> comparisons;
+    std::map<std::string, Runner> runners; // so that a PyTorch that also judges starts only once
+    const TargetSurvey survey(request, targets, [&](const Target& target) {
+        return runners.try_emplace(target.text, runnerFor(options, target.text)).first->second;
+    });
     std::vector<std::string> reports;
-    ExitStatus status = Clean;
-    for (size_t i = 0; i < names.size(); ++i) {
-        runs.push_back(runnerFor(options, names[i])(i == 0 ? request : withInputsOf(runs[0], request)));
-        sides.push_back({names[i], runs[i]});
-        status = std::max(status, statusOf(runs[i]));
-        if (i == 0)
-            continue;
-        const Comparison& comparison = comparisons.emplace_back(
-            compareRuns(request, sides[0], sides[i], runnerFor(options, judgeOf(targets[0], targets[i]).text)));
-        if (comparison.decisive() && comparison.decisive()->severity == Severity::Error)
-            status = std::max(status, Faulty);
-        reports.push_back(comparisonReport(comparison, sides[0], sides[i], shownName(options), request.script));
+    ExitStatus status = statusOf(survey.runs[0]);
+    for (size_t i = 1; i < names.size(); ++i) {
+        const Comparison& comparison = survey.withFirst[i - 1];
+        const bool differs = comparison.decisive() && comparison.decisive()->severity == Severity::Error;
+        status = std::max({status, statusOf(survey.runs[i]), differs ? Faulty : Clean});
+        reports.push_back(
+            comparisonReport(comparison, survey.sides[0], survey.sides[i], shownName(options), request.script));
     }
-    print(options.isJson ? compareDocument(sides, comparisons) : join(reports, "\n"));
+    if (names.size() > 2 || (targets[0].engine == Target::Torch && targets[1].engine == Target::Torch))
+        reports.push_back(behaviourTable(survey.behaviours));
+    print(options.isJson ? compareDocument(survey) : join(reports, "\n"));
     return status;
 }
 
@@ -130,10 +135,14 @@ ExitStatus benchCommand(const Options& options) {
 }
 
 ExitStatus targetsCommand(const Options& options) {
+    if (!options.removedPython.empty())
+        removeInterpreter(options.removedPython);
+    if (!options.addedPython.empty())
+        addInterpreter(options.addedPython);
     const std::vector<TargetStatus> targets = surveyTargets();
     std::string text;
     for (const TargetStatus& target : targets) {
-        text += fmt::format("{} {:6}{}\n", target.isAvailable ? "✓" : "✕", target.name, target.detail);
+        text += fmt::format("{} {:5} {}\n", target.isAvailable ? "✓" : "✕", target.name, target.detail);
         text += target.hint.empty() ? "" : fmt::format("{:8}hint: {}\n", "", target.hint);
     }
     print(options.isJson ? targetsDocument(targets) : text);

@@ -18,6 +18,8 @@ struct Options {
     uint64_t seed = 0;
     std::string outputFile;
     std::string only = "*";
+    std::string addedPython;
+    std::string removedPython;
     int64_t side = 0; ///< 0 to suit the target.
 };
 

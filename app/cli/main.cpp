@@ -29,7 +29,8 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
             ->check(CLI::Range(0.001, 1e6).description(""));
         return subcommand;
     };
-    const std::string targetHelp = "auto, cpu, cuda or sim, then options such as ,dense or ,without=GUARD";
+    const std::string targetHelp =
+        "auto, cpu, cuda, sim, torch or torch=PYTHON, then options such as ,dense or ,host=HOST";
     const auto onTarget = [&](CLI::App* subcommand) {
         subcommand->add_option("--on", options.target, targetHelp)->type_name("TARGET");
         return limited(subcommand);
@@ -72,7 +73,9 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         ->type_name("N")
         ->check(CLI::Range(1, 1 << 20).description(""))
         ->excludes(timedFile);
-    add("targets", "Say which targets this machine has, and what the others lack", targetsCommand);
+    CLI::App* listing = add("targets", "Say which targets this machine has, and what the others lack", targetsCommand);
+    listing->add_option("--add", options.addedPython, "First add this interpreter to the list")->type_name("PYTHON");
+    listing->add_option("--remove", options.removedPython, "First take an added one off it")->type_name("PYTHON");
     add("ops", "List the ops and names that the engine has", opsCommand);
 }
 
@@ -123,7 +126,8 @@ int runCommandLine(int argc, char** argv) {
 // NOLINTNEXTLINE(bugprone-exception-escape): anything but an Error is a bug, best left to abort
 int main(int argc, char** argv) {
     // A worker starts for every run, so it does not wait for the options to be set up.
-    if (argc == 2 && std::string_view(argv[1]) == "worker")
-        return serveAsWorker(gpusWithoutCuda());
+    const bool usesStandardStreams = argc == 3 && std::string_view(argv[2]) == "--stdio";
+    if ((argc == 2 || usesStandardStreams) && std::string_view(argv[1]) == "worker")
+        return serveAsWorker(gpusWithoutCuda(), usesStandardStreams);
     return runCommandLine(argc, argv);
 }

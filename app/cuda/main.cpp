@@ -4,9 +4,10 @@
 #include "gpu/sim/sim_driver.h"
 
 // The only program with NVIDIA's code in it. It has the simulator too, for `auto` where the driver finds no GPU.
-int main() {
+int main(int argc, char** argv) {
     using namespace stridescope;
     return serveAsWorker(
         {[](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::cudaDriver(), guards); },
-         [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); }});
+         [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); }},
+        std::string_view(argv[argc - 1]) == "--stdio");
 }

@@ -30,6 +30,7 @@ public:
     void offerRecovery();
 
     QString title() const { return m_title; }
+    QString path() const { return m_path; }
 
 signals:
     /// The text is now another script's.

@@ -1,12 +1,15 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/consent.h"
 #include "app/gui/document.h"
 #include "app/gui/export_dialog.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/preferences.h"
+#include "app/gui/python_list.h"
 #include "app/gui/run_status.h"
 #include "app/gui/start_page.h"
 #include "app/gui/target_picker.h"
+#include "app/gui/versions_dialog.h"
 #include "app/gui/workbench.h"
 #include "core/analysis/picture_choice.h"
 #include "core/base/error.h"
@@ -31,9 +34,9 @@ using namespace std::chrono_literals;
 
 MainWindow::MainWindow()
     : m_workbench(new Workbench(m_focus, m_controller)), m_notices(new NoticeBar),
-      m_document(new Document(m_workbench->editor(), *m_notices, this)),
-      m_left(new TargetPicker(QStringLiteral("left"), tr("&Left target"), nullptr)),
-      m_right(new TargetPicker(QStringLiteral("right"), tr("Ri&ght target"), m_left)) {
+      m_document(new Document(m_workbench->editor(), *m_notices, this)), m_pythons(new PythonList(this)),
+      m_consent(new Consent), m_left(new TargetPicker(QStringLiteral("left"), tr("&Left target"), *m_pythons, nullptr)),
+      m_right(new TargetPicker(QStringLiteral("right"), tr("Ri&ght target"), *m_pythons, m_left)) {
     setWindowIcon(QIcon(QStringLiteral(":/icons/stridescope.svg")));
     setContextMenuPolicy(Qt::NoContextMenu);
     setAcceptDrops(true);
@@ -49,6 +52,7 @@ MainWindow::MainWindow()
     auto* status = new RunStatus(m_controller, [&editor] { return editor.blockCount(); });
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(status, 1);
+    connect(this, &MainWindow::editedWithoutRunning, status, &RunStatus::showEdited);
     connect(status, &RunStatus::slownessChanged, m_stop, &QAction::setEnabled);
 
     m_runDue.setSingleShot(true);
@@ -63,6 +67,8 @@ MainWindow::MainWindow()
         m_typoDue.stop();
         if (m_live->isChecked())
             m_runDue.start();
+        else
+            emit editedWithoutRunning();
     });
     connect(&editor, &ScriptEditor::fileDropped, this, &MainWindow::open, Qt::QueuedConnection);
     connect(&editor, &QPlainTextEdit::modificationChanged, this, &QWidget::setWindowModified);
@@ -99,7 +105,10 @@ void MainWindow::addPages() {
     auto* column = new QVBoxLayout(bench);
     column->setContentsMargins(8, 2, 8, 0);
     column->setSpacing(2);
-    column->addWidget(new VerdictBar(m_focus));
+    auto* verdict = new VerdictBar(m_focus);
+    connect(verdict, &VerdictBar::pyTorchRequested, this, [this] { m_pythons->whenFound([this] { runOnPyTorch(); }); });
+    column->addWidget(m_consent);
+    column->addWidget(verdict);
     column->addWidget(m_workbench, 1);
     m_pages = new QStackedWidget;
     m_pages->addWidget(m_startPage);
@@ -136,19 +145,76 @@ void MainWindow::beginScript() {
     m_left->setTarget(named.empty() ? Target() : named[0]);
     m_right->setTarget(named.empty() ? std::nullopt : std::optional(named[1]));
     m_controller.forgetEarlierRuns();
+    m_consent->forget();
+    m_livesWhenNative = false;
     m_focus.clear();
     runScript();
     showStartPage(false);
+}
+
+std::vector<Target> MainWindow::chosenTargets() const {
+    std::vector<Target> targets{*m_left->target()};
+    if (const std::optional<Target> right = m_right->target())
+        targets.push_back(*right);
+    return targets;
+}
+
+bool& MainWindow::liveSetting() {
+    const std::vector<Target> targets = chosenTargets();
+    return std::any_of(targets.begin(), targets.end(), [](const Target& each) { return each.engine == Target::Torch; })
+               ? m_livesWhenNative
+               : m_lives;
+}
+
+/// Pressing the button is the user's consent.
+void MainWindow::runOnPyTorch() {
+    const std::optional<Target> torch = m_pythons->preferred(this);
+    if (!torch)
+        return;
+    m_left->setTarget(torch);
+    m_right->setTarget(std::nullopt);
+    m_consent->grant({*torch});
+    runScript();
+}
+
+void MainWindow::compareVersions() {
+    std::vector<Target> targets = m_pythons->targets();
+    for (const Target& chosen : chosenTargets()) {
+        if (chosen.engine == Target::Torch &&
+            std::none_of(targets.begin(), targets.end(), [&](const Target& each) { return each.text == chosen.text; }))
+            targets.push_back(chosen);
+    }
+    if (!m_consent->covers(
+            targets, [this] { compareVersions(); }, [] {}))
+        return;
+    auto* dialog = new VersionsDialog(
+        {.script = m_workbench->editor().script(), .path = m_document->path().toStdString()}, targets, this);
+    connect(dialog, &VersionsDialog::pairChosen, this, [this](const Target& left, const Target& right) {
+        m_left->setTarget(left);
+        m_right->setTarget(right);
+        runScript();
+    });
+    dialog->open();
 }
 
 void MainWindow::runScript() {
     m_runDue.stop();
     m_typoDue.stop();
     m_isTyping = false;
-    std::vector<Target> targets{*m_left->target()};
-    if (const std::optional<Target> right = m_right->target())
-        targets.push_back(*right);
-    m_controller.run(targets, m_workbench->editor().script(),
+    std::vector<Target> targets = chosenTargets();
+    m_live->setChecked(liveSetting());
+    const bool mayRun = m_consent->covers(
+        targets, [this] { runScript(); },
+        [this] {
+            m_left->setTarget(Target());
+            m_right->setTarget(std::nullopt);
+            runScript();
+        });
+    if (!mayRun && m_focus.latest())
+        return;
+    if (!mayRun) // a file that has just been opened gets its pictures from the engine meanwhile
+        targets = {Target()};
+    m_controller.run(targets, m_workbench->editor().script(), m_document->path().toStdString(),
                      m_focus.showsTheEnd() || !m_focus.pictured() || m_focus.pictured()->run().tensors.empty()
                          ? m_focus.tensorName()
                          : m_focus.pictured()->run().tensors[0].name);

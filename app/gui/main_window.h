@@ -9,8 +9,10 @@ class QStackedWidget;
 
 namespace stridescope {
 
+class Consent;
 class Document;
 class NoticeBar;
+class PythonList;
 class StartPage;
 class TargetPicker;
 class Workbench;
@@ -27,6 +29,9 @@ public:
     void open(const QString& path);
     Focus& focus() { return m_focus; }
     RunController& controller() { return m_controller; }
+
+signals:
+    void editedWithoutRunning();
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -50,7 +55,12 @@ private:
     void addPages();
     void showStartPage(bool isShown);
     void beginScript();
+    std::vector<Target> chosenTargets() const;
+    /// Whether the chosen targets run as the user types.
+    bool& liveSetting();
     void runScript();
+    void runOnPyTorch();
+    void compareVersions();
     void takeResult(const ResultPointer& result, bool replacesPicture);
     void pasteAsNewScript(const QString& text);
     void exportReproducer();
@@ -61,6 +71,8 @@ private:
     Workbench* m_workbench;
     NoticeBar* m_notices;
     Document* m_document;
+    PythonList* m_pythons;
+    Consent* m_consent;
     TargetPicker* m_left;
     TargetPicker* m_right;
     QStackedWidget* m_pages = nullptr;
@@ -72,6 +84,8 @@ private:
     QTimer m_runDue;
     QTimer m_typoDue; ///< Half a line is no mistake yet, so its error waits for a pause.
     ResultPointer m_typo;
+    bool m_lives = true;
+    bool m_livesWhenNative = false; ///< Real Python must not run half-typed lines unless the user says so.
     bool m_isTyping = false;
     bool m_exportsWhenRun = false;
 };

@@ -2,7 +2,9 @@
 #include "app/gui/document.h"
 #include "app/gui/examples.h"
 #include "app/gui/main_window.h"
+
 #include "app/gui/preferences.h"
+#include "app/gui/python_list.h"
 #include "app/gui/target_picker.h"
 #include "app/gui/workbench.h"
 #include "views/builder/builder_panel.h"
@@ -150,13 +152,19 @@ void MainWindow::addRunMenu() {
     addScriptCommand(run, "run.run", tr("&Run"), {Qt::Key_F5, Qt::CTRL | Qt::Key_Return}, [this] { runScript(); });
     m_stop = addCommand(run, "run.stop", tr("&Stop"), {Qt::SHIFT | Qt::Key_F5}, [this] { m_controller.stop(); });
     m_stop->setEnabled(false);
-    m_live = addScriptCommand(run, "run.live", tr("Run as you &type"), {Qt::CTRL | Qt::Key_L},
-                              [this] { m_live->isChecked() ? runScript() : void(); });
+    m_live = addScriptCommand(run, "run.live", tr("Run as you &type"), {Qt::CTRL | Qt::Key_L}, [this] {
+        liveSetting() = m_live->isChecked();
+        if (liveSetting())
+            runScript();
+    });
     m_live->setCheckable(true);
     m_live->setChecked(true);
     run->addSeparator();
     for (const TargetPicker* picker : {m_left, m_right})
         m_scriptCommands.append(run->addMenu(picker->menu()));
+    addScriptCommand(run, "run.versions", tr("Compare PyTorch &versions…"), {},
+                     [this] { m_pythons->whenFound([this] { compareVersions(); }); });
+
     run->addSeparator();
     addScriptCommand(run, "run.showTrouble", tr("Show &what is wrong"), {Qt::Key_F8},
                      [this] { m_focus.showTrouble(); });

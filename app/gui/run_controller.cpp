@@ -1,6 +1,7 @@
 #include "app/gui/run_controller.h"
 
 #include "core/analysis/picture_choice.h"
+#include "core/analysis/target_survey.h"
 #include "core/base/error.h"
 
 #include <QTimer>
@@ -26,11 +27,14 @@ RunController::RunController() : m_thread([this](const std::stop_token& closing)
              }});
 }
 
-void RunController::run(const std::vector<Target>& targets, const std::string& script, const std::string& shownName) {
+void RunController::run(const std::vector<Target>& targets, const std::string& script, const std::string& path,
+                        const std::string& shownName) {
+    const Request request{
+        .script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun, .path = path};
     {
         const std::scoped_lock lock(m_mutex);
         m_queuedRun = Job{this, [=, this, number = ++m_lastNumber](const std::stop_token& stop) {
-                              return performRun(number, targets, script, shownName, stop);
+                              return performRun(number, targets, request, shownName, stop);
                           }};
         QTimer::singleShot(graceForReplacedJob, this, [replaced = m_currentJob]() mutable { replaced.request_stop(); });
     }
@@ -93,28 +97,32 @@ std::vector<Run> RunController::runSides(const std::vector<Target>& targets, con
 }
 
 RunController::Delivery RunController::performRun(int number, const std::vector<Target>& targets,
-                                                  const std::string& script, const std::string& shownName,
+                                                  const Request& request, const std::string& shownName,
                                                   const std::stop_token& stop) {
-    const Request request{.script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun};
     const std::vector<Run> runs = runSides(targets, request, stop);
-
     const std::vector<Target> ran(targets.begin(), targets.begin() + std::ssize(runs));
-    const Runner judge = m_sessions[0].runner(judgeOf(ran.front(), ran.back()), stop);
+    Judges judges = judgesFor(ran.front(), ran.back(), [&](const Target& target) {
+        const bool isOnTheRight = target.engine == Target::Torch && ran.front().engine != Target::Torch;
+        return m_sessions[isOnTheRight ? 1 : 0].runner(target, stop);
+    });
     bool hasPreviewed = false;
-    const ResultPointer result = std::make_shared<Result>(resultOf(request, ran, runs, [&](const Request& judged) {
+    judges.reference = [&, judge = judges.reference](const Request& judged) {
         if (!std::exchange(hasPreviewed, true) && !runs[0].failure && !runs[1].failure)
             deliverPreview(number, std::make_shared<Result>(resultOf(request, ran, runs)));
         return judge(judged);
-    }));
+    };
+    const ResultPointer result = std::make_shared<Result>(resultOf(request, ran, runs, judges));
     if (stop.stop_requested() && hasQueuedRun())
         return {};
-    const bool replaces = replacesPicture(result->run(), script, shownName);
+    const bool replaces = replacesPicture(result->run(), request.script, shownName);
     for (size_t side = 0; replaces && side < ran.size(); ++side)
         m_sessions[side].keepLastRun();
     m_kept = replaces ? result : m_kept;
-    enqueue({nullptr, [this, ran](const std::stop_token&) {
-                 for (size_t side = 0; side < ran.size(); ++side)
-                     m_sessions[side].prepare(ran[side]);
+    enqueue({nullptr, [this, result](const std::stop_token&) {
+                 for (size_t side = 0; side < result->runs.size(); ++side) {
+                     if (!result->runs[side].isUnavailable())
+                         m_sessions[side].prepare(result->targets[side]);
+                 }
                  return Delivery();
              }});
     return [this, number, result, replaces] {
@@ -153,7 +161,8 @@ void RunController::requestGradcheck(QObject* asker, const ResultPointer& result
                  GradcheckReport report;
                  const Runner runner = m_sessions[result->subject].runner(result->targets[result->subject], stop);
                  // It gives way between two of its many runs, which spares the worker.
-                 const Runner yielding = [&](const Request& request) {
+                 const Runner yielding = [&](Request request) {
+                     request.path = result->request.path;
                      return hasQueuedRun() ? Run{.status = Status::Timeout, .failure = Failure()} : runner(request);
                  };
                  try {

@@ -19,8 +19,10 @@ class RunController final : public QObject, public Workers {
 public:
     RunController();
 
-    /// Replaces any earlier request. `shownName` is the tensor now pictured, or empty.
-    void run(const std::vector<Target>& targets, const std::string& script, const std::string& shownName);
+    /// Replaces any earlier request. `path` is the script's file, if any, and `shownName` the tensor now pictured, or
+    /// empty.
+    void run(const std::vector<Target>& targets, const std::string& script, const std::string& path,
+             const std::string& shownName);
     /// The stopped run still gives a result.
     void stop();
     /// Results that are already on their way are dropped.
@@ -52,7 +54,7 @@ private:
     void enqueue(Job job);
     void work(const std::stop_token& closing);
     std::vector<Run> runSides(const std::vector<Target>& targets, const Request& request, const std::stop_token& stop);
-    Delivery performRun(int number, const std::vector<Target>& targets, const std::string& script,
+    Delivery performRun(int number, const std::vector<Target>& targets, const Request& request,
                         const std::string& shownName, const std::stop_token& stop);
     void deliverPreview(int number, ResultPointer unjudged);
     bool hasQueuedRun();

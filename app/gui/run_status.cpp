@@ -38,13 +38,21 @@ void RunStatus::showProgress() {
     m_bar->setRange(0, m_lineCount());
     m_bar->setValue(progress.line - 1);
     m_bar->show();
+    emit slownessChanged(true);
+    if (progress.line == 0) {
+        m_text->setText(tr("Starting the target · %1 s · Shift+F5 stops it").arg(m_running.elapsed() / 1000));
+        return;
+    }
     m_text->setText(tr("Running line %1 of %2%3 · %L4 steps · %5 s · Shift+F5 stops it")
                         .arg(progress.line.load())
                         .arg(m_lineCount())
                         .arg(side == 1 ? tr(" on the right") : QString())
                         .arg(progress.steps.load())
                         .arg(m_running.elapsed() / 1000));
-    emit slownessChanged(true);
+}
+
+void RunStatus::showEdited() {
+    m_text->setText(tr("Edited since the last run · F5 runs it, and Live runs it as you type"));
 }
 
 void RunStatus::showResult(const ResultPointer& result) {
@@ -57,8 +65,9 @@ void RunStatus::showResult(const ResultPointer& result) {
     for (const Run& run : result->runs) {
         const QString where = run.devices.empty() ? QString() : tr(" on %1").arg(toQt(join(run.devices, " and ")));
         const bool hasEnded = run.status != Status::Crash && run.status != Status::Timeout;
-        parts.append(hasEnded ? tr("Ran in %1 ms%2").arg(run.seconds * 1000, 0, 'f', 1).arg(where)
-                              : tr("Cut short%1; the next run gets a new worker").arg(where));
+        parts.append(run.isUnavailable() ? tr("Not run")
+                     : hasEnded          ? tr("Ran in %1 ms%2").arg(run.seconds * 1000, 0, 'f', 1).arg(where)
+                                         : tr("Cut short%1").arg(where));
     }
     m_text->setText(result->isPair() ? tr("Left: %1  ·  Right: %2").arg(parts[0], parts[1]) : parts[0]);
 }

@@ -19,6 +19,9 @@ class RunStatus final : public QWidget {
 public:
     RunStatus(RunController& controller, std::function<int()> lineCount);
 
+    /// The script has changed, and has not been run.
+    void showEdited();
+
 signals:
     /// A run has gone on for long enough to be worth stopping, or has ended.
     void slownessChanged(bool isSlow);

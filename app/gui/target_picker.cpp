@@ -1,93 +1,159 @@
 #include "app/gui/target_picker.h"
 
+#include "app/gui/place_dialog.h"
+#include "app/gui/python_list.h"
 #include "core/run/programs.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
 
 #include <QActionGroup>
+#include <QFileDialog>
 #include <QMenu>
 
 namespace stridescope {
 
-TargetPicker::TargetPicker(const QString& id, const QString& accessibleName, const TargetPicker* partner)
-    : m_id(id), m_devices(new QActionGroup(this)) {
+TargetPicker::TargetPicker(const QString& id, const QString& accessibleName, PythonList& pythons,
+                           const TargetPicker* partner)
+    : m_id(id), m_pythons(pythons), m_partner(partner), m_devices(new QActionGroup(this)) {
     named(this, qPrintable(id), QString(accessibleName).remove(u'&'));
     setProperty("role", QStringLiteral("picker"));
     setPopupMode(InstantPopup);
     setFocusPolicy(Qt::TabFocus);
     setMenu(new QMenu(accessibleName, this));
+    menu()->setToolTipsVisible(true);
     if (partner)
-        m_devices->addAction(addChoice(QStringLiteral("none"), tr("Nothing")));
+        m_devices->addAction(addChoice(QStringLiteral("none"), tr("Nothing"), nullptr));
     const bool hasGpu = hasGpuDriver() && cudaProgram();
     for (const auto& [name, text] : {std::pair{"auto", tr("The script's devices")},
                                      {"cpu", tr("CPU")},
                                      {"sim", tr("Simulated GPU")},
-                                     {"cuda", hasGpu ? tr("GPU") : tr("GPU (none found)")}})
-        m_devices->addAction(addChoice(QLatin1String(name), text));
+                                     {"cuda", hasGpu ? tr("GPU") : tr("GPU (none here)")}})
+        m_devices->addAction(
+            addChoice(QLatin1String(name), text, [engine = Target::parse(name).engine](Target& target) {
+                target.engine = engine;
+                target.python = target.device = {};
+            }));
     menu()->addSeparator();
-    m_dense = addChoice(QStringLiteral("dense"), tr("Dense inputs"));
+    m_addPython = menu()->addAction(tr("Add a Python…"), this, &TargetPicker::chooseInterpreter);
+    menu()->addAction(tr("Another machine or device…"), this, &TargetPicker::choosePlace)->setObjectName(id + ".place");
+    menu()->addSeparator();
+    m_dense = addChoice(QStringLiteral("dense"), tr("Dense inputs"),
+                        [this](Target& target) { target.makesInputsDense = m_dense->isChecked(); });
     menu()->addSeparator();
     for (const std::string_view guard : guardNames)
-        m_guards.push_back(addChoice(toQt(guard), tr("Without the %1 guard").arg(toQt(guard))));
-    m_devices->actions().first()->setChecked(true);
-    showChoice();
-
-    for (QAction* action : menu()->actions()) {
-        connect(action, &QAction::triggered, this, [this, action, partner] {
-            if (!action->actionGroup() && !target())
-                findChild<QAction*>(m_id + u'.' + toQt(partner->target()->text).section(u',', 0, 0))->setChecked(true);
-            showChoice();
-            emit changed();
-        });
-    }
+        m_guards.push_back(addChoice(toQt(guard), tr("Without the %1 guard").arg(toQt(guard)), [](Target&) {}));
+    connect(menu(), &QMenu::aboutToShow, &pythons, &PythonList::refresh);
+    connect(&pythons, &PythonList::changed, this, &TargetPicker::listPythons);
+    m_target = partner ? std::nullopt : std::optional(Target());
+    listPythons();
 }
 
-QAction* TargetPicker::addChoice(const QString& name, const QString& text) {
+/// Without `change`, it chooses nothing.
+QAction* TargetPicker::addChoice(const QString& name, const QString& text, const std::function<void(Target&)>& change) {
     QAction* action = menu()->addAction(text);
     action->setObjectName(m_id + u'.' + name);
     action->setData(name);
     action->setCheckable(true);
+    connect(action, &QAction::triggered, this, [this, change] {
+        if (!change)
+            return choose(std::nullopt);
+        Target target = targetToChange();
+        change(target);
+        target.guards = {};
+        for (size_t i = 0; i < m_guards.size(); ++i) {
+            if (m_guards[i]->isChecked() && Target::hasGuard(target.engine, static_cast<Guard>(i)))
+                target.guards.switchOff(static_cast<Guard>(i));
+        }
+        target.text = target.spelling();
+        choose(target);
+    });
     return action;
 }
 
-std::optional<Target> TargetPicker::target() const {
-    QString text = m_devices->checkedAction()->data().toString();
-    if (text == u"none")
-        return std::nullopt;
-    const Target::Engine engine = Target::parse(text.toStdString()).engine;
-    text += m_dense->isChecked() ? QStringLiteral(",dense") : QString();
-    for (size_t i = 0; i < m_guards.size(); ++i)
-        text += m_guards[i]->isChecked() && Target::hasGuard(engine, static_cast<Guard>(i))
-                    ? ",without=" + m_guards[i]->data().toString()
-                    : QString();
-    return Target::parse(text.toStdString());
+Target TargetPicker::targetToChange() const {
+    Target target = m_target ? *m_target : *m_partner->target();
+    target.makesInputsDense &= m_target.has_value();
+    return target;
+}
+
+void TargetPicker::listPythons() {
+    qDeleteAll(std::exchange(m_pythonChoices, {}));
+    for (const PythonInstall& install : m_pythons.installs()) {
+        const QString text =
+            tr("PyTorch %1 (%2)").arg(toQt(install.torchVersion), toQt(install.environment()).replace(u'&', "&&"));
+        m_pythonChoices.append(
+            m_devices->addAction(addChoice("torch=" + toQt(install.path), text, [install](Target& target) {
+                target.engine = Target::Torch;
+                target.python = install.path;
+                target.host = target.bundle = {};
+            })));
+        m_pythonChoices.last()->setToolTip(toQt(install.path));
+    }
+    if (m_pythonChoices.isEmpty()) {
+        m_pythonChoices.append(
+            new QAction(m_pythons.hasLooked() ? tr("No PyTorch was found") : tr("Looking for PyTorch…"), this));
+        m_pythonChoices.last()->setEnabled(false);
+    }
+    menu()->insertActions(m_addPython, m_pythonChoices);
+    showChoice();
+}
+
+void TargetPicker::choose(std::optional<Target> target) {
+    m_target = std::move(target);
+    showChoice();
+    emit changed();
+}
+
+void TargetPicker::chooseInterpreter() {
+    const QString path = QFileDialog::getOpenFileName(window(), tr("Choose a Python that has PyTorch"),
+                                                      QDir::homePath(), tr("Interpreters (python*);;All files (*)"),
+                                                      nullptr, QFileDialog::DontResolveSymlinks);
+    if (!path.isEmpty())
+        m_pythons.add(path.toStdString(), window(), [this](const Target& target) { choose(target); });
+}
+
+void TargetPicker::choosePlace() {
+    auto* dialog = new PlaceDialog(targetToChange(), window());
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { choose(dialog->target()); });
+    dialog->open();
 }
 
 void TargetPicker::setTarget(const std::optional<Target>& target) {
-    findChild<QAction*>(m_id + u'.' + (target ? toQt(target->text).section(u',', 0, 0) : QStringLiteral("none")))
-        ->setChecked(true);
-    m_dense->setChecked(target && target->makesInputsDense);
-    for (size_t i = 0; i < m_guards.size(); ++i)
-        m_guards[i]->setChecked(target && !target->guards.has(static_cast<Guard>(i)));
+    m_target = target;
+    if (target && target->engine == Target::Torch && !m_pythons.hasLooked())
+        m_pythons.refresh();
     showChoice();
 }
 
 void TargetPicker::showChoice() {
-    const std::optional<Target> chosen = target();
-    QStringList parts{m_devices->checkedAction()->text()};
-    m_dense->setChecked(chosen && chosen->makesInputsDense);
+    const bool isRemoteTorch = m_target && m_target->engine == Target::Torch && !m_target->host.empty();
+    const QString name = !m_target ? QStringLiteral("none")
+                                   : toQt(Target{.engine = m_target->engine, .python = m_target->python}.spelling());
+    QStringList parts{tr("PyTorch")};
+    for (QAction* action : m_devices->actions()) {
+        action->setChecked(action->data() == name && !isRemoteTorch);
+        if (action->isChecked())
+            parts = {action->text()};
+    }
+    if (m_target && m_target->engine == Target::Cuda && !m_target->host.empty())
+        parts = {tr("GPU")};
+    if (m_target && !m_target->device.empty())
+        parts.append(toQt(m_target->device));
+    if (m_target && !m_target->host.empty())
+        parts.append(tr("on %1").arg(toQt(m_target->host)));
+    m_dense->setChecked(m_target && m_target->makesInputsDense);
     if (m_dense->isChecked())
         parts.append(tr("dense inputs"));
     for (size_t i = 0; i < m_guards.size(); ++i) {
-        m_guards[i]->setEnabled(!chosen || Target::hasGuard(chosen->engine, static_cast<Guard>(i)));
-        m_guards[i]->setChecked(chosen && !chosen->guards.has(static_cast<Guard>(i)));
+        m_guards[i]->setEnabled(!m_target || Target::hasGuard(m_target->engine, static_cast<Guard>(i)));
+        m_guards[i]->setChecked(m_target && !m_target->guards.has(static_cast<Guard>(i)));
         if (m_guards[i]->isChecked())
             parts.append(tr("without %1").arg(m_guards[i]->data().toString()));
     }
     setText(fontMetrics().elidedText(parts.join(QStringLiteral(" · ")), Qt::ElideRight, fontMetrics().height() * 22) +
             QStringLiteral("  ▾"));
-    setToolTip(chosen ? QStringLiteral("--on ") + toQt(chosen->text)
-                      : tr("Choose a second target to set the two side by side"));
+    setToolTip(m_target ? QStringLiteral("--on ") + toQt(m_target->text).toHtmlEscaped()
+                        : tr("Choose a second target to set the two side by side"));
 }
 
 } // namespace stridescope

@@ -8,16 +8,18 @@ class QActionGroup;
 
 namespace stridescope {
 
-/// A button whose menu chooses a device, dense inputs, and which guards are on.
+class PythonList;
+
+/// A button whose menu chooses an engine or a PyTorch, dense inputs, and which guards are on.
 class TargetPicker final : public QToolButton {
     Q_OBJECT
 
 public:
-    /// Its actions are named after `id`: "right.sim", "right.dense", "right.empty-gemm". A picker with a `partner` may
-    /// be set to nothing, and takes the partner's device when it is then given an option.
-    TargetPicker(const QString& id, const QString& accessibleName, const TargetPicker* partner);
+    /// Its actions are named after `id`: "right.sim", "right.torch=/usr/bin/python", "right.dense", "right.empty-gemm".
+    /// A picker with a `partner` may be set to nothing, and takes the partner's device when it is then given an option.
+    TargetPicker(const QString& id, const QString& accessibleName, PythonList& pythons, const TargetPicker* partner);
 
-    std::optional<Target> target() const;
+    const std::optional<Target>& target() const { return m_target; }
     /// Does not signal.
     void setTarget(const std::optional<Target>& target);
 
@@ -25,11 +27,21 @@ signals:
     void changed();
 
 private:
-    QAction* addChoice(const QString& name, const QString& text);
+    QAction* addChoice(const QString& name, const QString& text, const std::function<void(Target&)>& change);
+    void listPythons();
+    void choose(std::optional<Target> target);
+    void chooseInterpreter();
+    void choosePlace();
+    Target targetToChange() const;
     void showChoice();
 
     QString m_id;
+    PythonList& m_pythons;
+    const TargetPicker* m_partner;
+    std::optional<Target> m_target;
     QActionGroup* m_devices;
+    QList<QAction*> m_pythonChoices;
+    QAction* m_addPython = nullptr;
     QAction* m_dense = nullptr;
     std::vector<QAction*> m_guards;
 };

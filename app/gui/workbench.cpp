@@ -162,8 +162,9 @@ void Workbench::followResult() {
     const ResultPointer& latest = m_focus.latest();
     const size_t findings = latest ? FindingsPanel::entriesOf(*latest).size() : 0;
     dock("findings").setRemark(findings > 0 ? QStringLiteral("(%1)").arg(findings) : QString());
-    dock("output").setRemark(m_focus.traced() && !m_focus.traced()->run().output.empty() ? QStringLiteral("•")
-                                                                                         : QString());
+    const Run* traced = m_focus.traced() ? &m_focus.traced()->run() : nullptr;
+    const bool hasTraceback = traced && traced->failure && !traced->failure->traceback.empty();
+    dock("output").setRemark(hasTraceback || (traced && !traced->output.empty()) ? QStringLiteral("•") : QString());
     if (!m_focus.pictured()) {
         m_wasAboutGradients.reset();
         return;

@@ -1,5 +1,6 @@
 #include "core/analysis/comparison.h"
 
+#include "core/analysis/comparability.h"
 #include "core/analysis/comparison_text.h"
 #include "core/base/text.h"
 
@@ -21,9 +22,14 @@ int failureLine(const Run& run) {
     return run.failure ? run.failure->statement.line : INT_MAX;
 }
 
+/// PyTorch's versions move errors between a class and its subclass.
+std::string errorFamily(const Failure& failure) {
+    return failure.type == "NotImplementedError" ? "RuntimeError" : failure.type;
+}
+
 bool endAlike(const Run& a, const Run& b) {
     return a.status == b.status && failureLine(a) == failureLine(b) &&
-           (!a.failure || a.failure->type == b.failure->type);
+           (!a.failure || errorFamily(*a.failure) == errorFamily(*b.failure));
 }
 
 /// Strides of dimensions that are never stepped along say nothing.
@@ -35,46 +41,23 @@ bool addressAlike(const Layout& a, const Layout& b) {
     return true;
 }
 
-/// The first write to a storage that an input shares in `shared`, though `dense` gave that input its own in `apart`.
-/// From there on the two sides rightly differ.
-std::optional<Difference> findSeveredWrite(const Run& shared, const Run& apart) {
-    if (!shared.isClean())
-        return std::nullopt;
-    std::map<int64_t, std::vector<const Input*>> byStorage;
-    for (const Input& input : shared.inputs)
-        byStorage[input.storage].push_back(&input);
-    const auto isSevered = [&](const Input* input) {
-        return !input->isOverridden && std::any_of(apart.inputs.begin(), apart.inputs.end(), [&](const Input& other) {
-            return other.isOverridden && other.name == input->name && other.statement.line == input->statement.line;
-        });
-    };
-    for (const Change& change : shared.changes) {
-        std::vector<const Input*> sharers = byStorage[change.storage];
-        std::erase_if(sharers, [&](const Input* input) { return input->statement.line >= change.statement.line; });
-        const auto severed = std::find_if(sharers.begin(), sharers.end(), isSevered);
-        if (sharers.size() > 1 && severed != sharers.end() &&
-            std::any_of(sharers.begin(), sharers.end(), [&](const Input* input) { return input->name == change.name; }))
-            return Difference{Difference::Layout, Severity::Warning, change.statement.line, (*severed)->name,
-                              fmt::format("dense gives {} a storage of its own, which this write no longer shares, so "
-                                          "nothing is compared from here on",
-                                          (*severed)->name)};
-    }
-    return std::nullopt;
-}
-
 class Comparer {
 public:
-    Comparer(const Request& request, const Side& left, const Side& right, const Runner& judge)
-        : m_left(left), m_right(right), m_judge(request, left.run, judge) {}
+    Comparer(const Request& request, const Side& left, const Side& right, const Judges& judges)
+        : m_left(left), m_right(right), m_judge(request, left.run, judges.reference) {
+        if (judges.otherMethod)
+            m_otherJudge.emplace(request, left.run, judges.otherMethod);
+    }
 
     Comparison compare() && {
-        std::optional<Difference> end = findSeveredWrite(m_left.run, m_right.run);
-        end = end ? end : findSeveredWrite(m_right.run, m_left.run);
+        const std::optional<Difference> end = findRightfulParting(m_left.run, m_right.run);
+        m_arbitraryLines = linesOfArbitraryInputs(m_left.run, m_right.run);
         const int failedAt = std::min(failureLine(m_left.run), failureLine(m_right.run));
         m_endLine = std::min(end ? end->line : INT_MAX, failedAt);
         m_result.rows = alignTraces(m_left.run, m_right.run);
         compareSteps();
         compareChanges();
+        forgetMispairedNodes();
         if (!endAlike(m_left.run, m_right.run))
             compareOutcomes(failedAt);
         else if (end)
@@ -101,12 +84,36 @@ private:
             return std::nullopt;
         Difference difference{.name = std::move(name), .reference = m_judge.referenceFor(subject), .subject = subject};
         difference.values = measureDifference(a, b, difference.reference);
+        if (difference.values->blame != Blame::Rounding && allowOtherMethod(difference))
+            difference.values = measureDifference(a, b, difference.reference);
         difference.severity = difference.values->blame == Blame::Rounding ? Severity::Note : Severity::Error;
         difference.message =
             valueSentence(difference.name, a.layout.numel(), *difference.values, m_left.name, m_right.name);
         if (a.layout.numel() > maxInlineValues && ++m_largeReferences > mostLargeReferences)
             difference.reference.reset();
         return difference;
+    }
+
+    bool allowOtherMethod(Difference& difference) {
+        const std::optional<Reference> other =
+            m_otherJudge && difference.reference ? m_otherJudge->referenceFor(difference.subject) : std::nullopt;
+        for (size_t i = 0; other && i < other->allowed.size(); ++i)
+            difference.reference->allowed[i] = std::max(difference.reference->allowed[i], other->allowed[i]);
+        return other.has_value();
+    }
+
+    /// Another library splits its derivatives into other nodes, so two of one name need not be counterparts.
+    bool mayBeMispaired(Difference::Kind kind) const { return m_otherJudge && kind == Difference::Gradient; }
+
+    void forgetMispairedNodes() {
+        if (m_counts[static_cast<size_t>(Severity::Error)] > 0)
+            return;
+        std::erase_if(m_result.ofSteps, [this](const Difference& difference) {
+            const bool isForgotten = difference.severity == Severity::Error && mayBeMispaired(difference.kind);
+            if (TraceRow& row = m_result.rows[difference.row]; isForgotten)
+                row = {row.left, row.right};
+            return isForgotten;
+        });
     }
 
     void compareSteps() {
@@ -118,7 +125,7 @@ private:
             const Step& b = m_right.run.steps[pair.right];
             // What `empty` holds is nobody's promise.
             if (a.statement.line >= m_endLine || a.outputs.size() != b.outputs.size() ||
-                a.op.find("empty") != std::string::npos)
+                a.op.find("empty") != std::string::npos || m_arbitraryLines.contains(a.statement.line))
                 continue;
             for (int i = 0; i < std::ssize(a.outputs); ++i) {
                 if (!a.outputs[i].values || !b.outputs[i].values ||
@@ -139,7 +146,8 @@ private:
                 found->row = row;
                 if (m_result.ofSteps.size() < mostOfSteps)
                     m_result.ofSteps.push_back(*found);
-                if (!m_worstStep || (isError && m_worstStep->severity != Severity::Error))
+                if (!(isError && mayBeMispaired(found->kind)) &&
+                    (!m_worstStep || (isError && m_worstStep->severity != Severity::Error)))
                     m_worstStep = std::move(found);
             }
         }
@@ -174,7 +182,9 @@ private:
                 kind, Severity::Warning, 0, a.name,
                 fmt::format("{} was not compared: its {} elements are past the limit", a.name, a.layout.numel())};
         ++(a.isGradient ? m_result.gradientsCompared : m_result.tensorsCompared);
-        if (std::optional<Difference> found = judged(a, b, {.change = leftChange}, a.name)) {
+        if (std::optional<Difference> found = m_arbitraryLines.contains(a.statement.line)
+                                                  ? std::nullopt
+                                                  : judged(a, b, {.change = leftChange}, a.name)) {
             found->kind = kind;
             return found;
         }
@@ -269,8 +279,10 @@ private:
     const Side& m_left;
     const Side& m_right;
     Judge m_judge;
+    std::optional<Judge> m_otherJudge;
     Comparison m_result;
     int m_endLine = INT_MAX; ///< Statements from here on are not compared.
+    std::set<int> m_arbitraryLines;
     std::optional<Difference> m_worstStep;
     std::array<int, 3> m_counts{};
     int m_largeReferences = 0;
@@ -287,12 +299,8 @@ const Difference* Comparison::decisive() const {
     return gravest == differences.end() ? nullptr : &*gravest;
 }
 
-Comparison compareRuns(const Request& request, const Side& left, const Side& right, const Runner& judge) {
-    return Comparer(request, left, right, judge).compare();
-}
-
-Target judgeOf(const Target& left, const Target& right) {
-    return Target::parse(left.makesInputsDense || right.makesInputsDense ? "cpu,dense" : "cpu");
+Comparison compareRuns(const Request& request, const Side& left, const Side& right, const Judges& judges) {
+    return Comparer(request, left, right, judges).compare();
 }
 
 std::string_view kindName(Difference::Kind kind) {

@@ -39,11 +39,15 @@ struct Side {
     const Run& run;
 };
 
-/// Both runs record history, and `right` was given the inputs of `left`. `judge` runs the float64 reference.
-Comparison compareRuns(const Request& request, const Side& left, const Side& right, const Runner& judge);
+/// What runs the script in float64.
+struct Judges {
+    Runner reference;
+    /// May be empty. A side that computes by other formulas than the reference is allowed their rounding too.
+    Runner otherMethod;
+};
 
-/// The target for that reference: the CPU with every guard on, and dense inputs if either side has them.
-Target judgeOf(const Target& left, const Target& right);
+/// Both runs record history, and `right` was given the inputs of `left`.
+Comparison compareRuns(const Request& request, const Side& left, const Side& right, const Judges& judges);
 
 std::string_view kindName(Difference::Kind kind);
 

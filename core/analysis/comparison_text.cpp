@@ -10,15 +10,6 @@
 namespace stridescope {
 namespace {
 
-std::string endingOf(const Run& run) {
-    switch (run.status) {
-    case Status::Crash: return "dies with " + run.failure->type;
-    case Status::Timeout: return "runs out of time";
-    case Status::Unsupported: return "cannot go on";
-    default: return "raises " + run.failure->type;
-    }
-}
-
 /// With as many digits as it takes to tell the two apart.
 std::pair<std::string, std::string> distinctTexts(const Scalar& a, const Scalar& b) {
     for (int digits = 4; a.isFloating() && digits <= 17; ++digits) {
@@ -30,8 +21,8 @@ std::pair<std::string, std::string> distinctTexts(const Scalar& a, const Scalar&
 
 std::string placeOfRow(const TraceRow& row, const Side& left, const Side& right) {
     const Step& step = row.left >= 0 ? left.run.steps[row.left] : right.run.steps[row.right];
-    return fmt::format("{}{} on line {}", step.node.empty() ? "" : "the backward of ", forwardOpOf(step),
-                       step.span.line);
+    return fmt::format("{}{} on line {}", step.node.empty() || step.node == "AccumulateGrad" ? "" : "the backward of ",
+                       forwardOpOf(step), step.span.line);
 }
 
 Verdict agreement(const Comparison& comparison, const Side& left, const Side& right) {
@@ -61,7 +52,20 @@ Verdict agreement(const Comparison& comparison, const Side& left, const Side& ri
 
 } // namespace
 
+std::string endingOf(const Run& run) {
+    switch (run.status) {
+    case Status::Crash: return "dies with " + run.failure->type;
+    case Status::Timeout: return "runs out of time";
+    case Status::Unsupported: return "cannot go on";
+    default: return "raises " + run.failure->type;
+    }
+}
+
 Verdict verdictOn(const Comparison& comparison, const Side& left, const Side& right) {
+    for (const Side* side : {&left, &right}) {
+        if (side->run.isUnavailable())
+            return verdictOn(side->run);
+    }
     const Difference* first = comparison.decisive();
     if (!first || first->severity == Severity::Note)
         return agreement(comparison, left, right);
@@ -167,8 +171,10 @@ std::string stateText(const TraceRow& row, int side, const Run& run) {
     const int step = side == 0 ? row.left : row.right;
     if (step < 0)
         return "";
+    if (run.failure && outerStepOf(run, run.failure->step) == step)
+        return "✕ " + run.failure->type;
     if (!run.steps[step].hasFinished)
-        return outerStepOf(run, run.failure ? run.failure->step : -1) == step ? "✕ " + run.failure->type : "✕";
+        return "✕";
     const std::string mark = row.state == TraceRow::Same || row.soundSide == side ? "✓"
                              : row.state == TraceRow::Rounding                    ? "≈ rounding"
                              : row.soundSide < 0                                  ? "≠ differs"

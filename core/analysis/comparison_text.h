@@ -23,6 +23,8 @@ std::string devicesSentence(const Side& left, const Side& right);
 std::string stateText(const TraceRow& row, int side, const Run& run);
 /// "the result of mm", "a gradient from mm".
 std::string resultName(const Step& step);
+/// Of a run that has failed: "dies with SIGSEGV".
+std::string endingOf(const Run& run);
 std::string scalarText(const NamedScalar& scalar);
 
 } // namespace stridescope

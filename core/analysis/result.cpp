@@ -45,22 +45,23 @@ const Difference* Result::differenceIn(const TensorSnapshot& left) const {
     return nullptr;
 }
 
-Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> runs, const Runner& judge) {
+Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> runs, const Judges& judges) {
     Result result{std::move(request), std::move(targets), std::move(runs)};
     if (!result.isPair()) {
         result.comparison.rows = alignTraces(result.run(), {});
         result.verdict = verdictOn(result.run());
         return result;
     }
-    if (judge) {
-        result.comparison = compareRuns(result.request, result.side(0), result.side(1), judge);
+    if (judges.reference) {
+        result.comparison = compareRuns(result.request, result.side(0), result.side(1), judges);
         result.verdict = verdictOn(result.comparison, result.side(0), result.side(1));
     } else {
         result.comparison.rows = alignTraces(result.runs[0], result.runs[1]);
     }
     const auto interest = [&](int which) {
         const Run& run = result.runs[which];
-        return std::tuple(run.failure ? -run.failure->statement.line : INT32_MIN, !run.isClean(),
+        return std::tuple(run.status != Status::Unsupported || run.isUnavailable(),
+                          run.failure ? -run.failure->statement.line : INT32_MIN, !run.isClean(),
                           !result.targets[which].makesInputsDense);
     };
     result.subject = interest(1) > interest(0) ? 1 : 0;

@@ -30,8 +30,8 @@ struct Result {
     const Difference* differenceIn(const TensorSnapshot& left) const;
 };
 
-/// Without `judge`, two runs are aligned but not compared, and have no verdict.
-Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> runs, const Runner& judge = {});
+/// Without `judges`, two runs are aligned but not compared, and have no verdict.
+Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> runs, const Judges& judges = {});
 
 /// The targets that a comment such as "# compare --on cpu --on sim" asks for; none if it has no such line that parses.
 std::vector<Target> targetsNamedIn(std::string_view script);

@@ -86,8 +86,9 @@ std::vector<std::string> callRemarks(const BackendCall& call) {
 }
 
 std::string tensorSummary(const TensorInfo& tensor) {
-    return fmt::format("{}  sizes {}  strides {}  offset {}{}", dtypeName(tensor.dtype), tupleText(tensor.layout.sizes),
-                       tupleText(tensor.layout.strides), tensor.layout.offset,
+    return fmt::format("{}{}  sizes {}  strides {}  offset {}{}",
+                       tensor.standsFor.empty() ? "" : tensor.standsFor + " shown as ", dtypeName(tensor.dtype),
+                       tupleText(tensor.layout.sizes), tupleText(tensor.layout.strides), tensor.layout.offset,
                        tensor.device == "cpu" ? "" : "  on " + tensor.device);
 }
 

@@ -77,6 +77,12 @@ std::vector<const BackendCall*> callsWithin(const Run& run, int step) {
     return calls;
 }
 
+std::vector<const Step*> partsWithin(const Run& run, int step) {
+    std::vector<const Step*> parts;
+    forOwnParts(run, step, [&](const Step& part) { parts.push_back(&part); });
+    return {parts.begin() + (parts.empty() ? 0 : 1), parts.end()};
+}
+
 std::string fallbackWithin(const Run& run, int step) {
     std::string reason;
     forOwnParts(run, step, [&](const Step& part) { reason = reason.empty() ? part.fallback : reason; });

@@ -19,6 +19,8 @@ std::vector<TraceRow> alignTraces(const Run& left, const Run& right);
 
 /// The GEMMs, launches and loops of an outer step, those of its parts included.
 std::vector<const BackendCall*> callsWithin(const Run& run, int step);
+/// The inner steps of an outer step, in order.
+std::vector<const Step*> partsWithin(const Run& run, int step);
 /// Why the CPU did some of that work in a GPU's place; empty if it did not.
 std::string fallbackWithin(const Run& run, int step);
 /// The outer step that `step` is part of; -1 for -1.

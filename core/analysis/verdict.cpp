@@ -30,8 +30,10 @@ Verdict verdictOnFailure(const Run& run) {
     const Failure& failure = *run.failure;
     const std::string place =
         failure.span.isValid() ? fmt::format("Line {}, column {}: ", failure.span.line, failure.span.column) : "";
-    std::vector<std::string> details{sentence(
-        run.status == Status::Unsupported ? "The engine lacks this" : "The script stops here with " + failure.type)};
+    std::vector<std::string> details{sentence(run.isUnavailable() ? "Nothing was run"
+                                              : run.status == Status::Unsupported
+                                                  ? "The engine lacks this"
+                                                  : "The script stops here with " + failure.type)};
     for (const Step* step : stepsDownTo(run, failure.step)) {
         if (!step->node.empty())
             details[0] =
@@ -57,7 +59,8 @@ Verdict verdictOn(const Run& run) {
     if (gravest != run.findings.end() && gravest->severity != Severity::Note)
         return {gravest->severity == Severity::Error ? Verdict::Bad : Verdict::Doubtful,
                 fmt::format("Line {}: {}", gravest->line, sentence(gravest->message)),
-                others.empty() ? "PyTorch would not say so." : others, gravest->line, gravest->step};
+                others.empty() && run.seesInsideOps ? "PyTorch would not say so." : others, gravest->line,
+                gravest->step};
 
     const bool ranBackward =
         std::any_of(run.steps.begin(), run.steps.end(), [](const Step& step) { return step.phase == Phase::Backward; });
@@ -77,7 +80,9 @@ Verdict verdictOn(const Run& run) {
         verdict.line = note.line;
         verdict.step = note.step;
     } else {
-        verdict.detail = "Nothing was found: no overlapping write, no new NaN or infinity, no hidden copy.";
+        verdict.detail = run.seesInsideOps
+                             ? "Nothing was found: no overlapping write, no new NaN or infinity, no hidden copy."
+                             : "Nothing was found: no warning, no new NaN or infinity.";
     }
     return verdict;
 }

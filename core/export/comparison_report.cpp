@@ -24,12 +24,16 @@ std::vector<std::string> opened(const Run& run, int step) {
     if (step < 0)
         return {};
     std::vector<std::string> lines;
-    std::vector<const BackendCall*> calls = callsWithin(run, step);
-    if (calls.size() > mostCallsShown)
-        calls.erase(calls.begin(), calls.end() - mostCallsShown);
-    for (const BackendCall* call : calls)
-        lines.push_back("  " + callText(*call));
-    if (calls.empty())
+    if (run.seesInsideOps) {
+        for (const BackendCall* call : callsWithin(run, step))
+            lines.push_back("  " + callText(*call));
+    } else {
+        for (const Step* part : partsWithin(run, step))
+            lines.push_back(fmt::format("  {} {}", part->op, operandsText(*part)));
+    }
+    if (lines.size() > mostCallsShown)
+        lines.erase(lines.begin(), lines.end() - mostCallsShown);
+    if (lines.empty() && run.seesInsideOps)
         lines.emplace_back("  no call");
     return lines;
 }
@@ -82,6 +86,14 @@ std::string traceSection(const Comparison& comparison, const Side& left, const S
 }
 
 } // namespace
+
+std::string behaviourTable(const std::vector<Behaviour>& behaviours) {
+    std::vector<Line> lines{{"  Target", "Ran on", "Behaviour"}};
+    for (const Behaviour& each : behaviours)
+        lines.push_back({(each.isFaulty ? "✕ " : "✓ ") + each.target, each.ranOn,
+                         fmt::format("{}  {}", each.letter(), each.summary)});
+    return table(lines) + "Targets with the same letter agree, up to rounding.\n";
+}
 
 std::string comparisonReport(const Comparison& comparison, const Side& left, const Side& right, std::string_view file,
                              std::string_view script) {

@@ -48,6 +48,8 @@ Json toJson(const TensorSnapshot& tensor) {
     Json json = toJson(static_cast<const TensorInfo&>(tensor));
     json["device"] = tensor.device;
     json["storage_size"] = tensor.storageCells;
+    if (!tensor.standsFor.empty())
+        json["stands_for"] = tensor.standsFor;
     Json& values = json["values"] = tensor.values ? Json::array() : Json();
     for (int64_t i = 0; tensor.values && i < tensor.values->size(); ++i)
         values.push_back(toJson((*tensor.values)[i]));
@@ -113,6 +115,8 @@ Json outcomeOf(const Run& run) {
                  {"hint", failure->hint},
                  {"frames", listOf(frames)},
                  {"step", stepNumber(failure->step)}};
+        if (!failure->traceback.empty())
+            error["traceback"] = failure->traceback;
     }
     return {{"status", statusName(run.status)}, {"error", error}};
 }
@@ -176,7 +180,9 @@ std::string runDocument(const Run& run) {
     return finished(runJson(run));
 }
 
-std::string compareDocument(const std::vector<Side>& sides, const std::vector<Comparison>& comparisons) {
+std::string compareDocument(const TargetSurvey& survey) {
+    const std::vector<Side>& sides = survey.sides;
+    const std::vector<Comparison>& comparisons = survey.withFirst;
     const auto rank = [](const Comparison& each) {
         return each.decisive() ? 1 + 2 * static_cast<int>(each.decisive()->severity) + (each.decisive()->values ? 1 : 0)
                                : 0;
@@ -200,8 +206,12 @@ std::string compareDocument(const std::vector<Side>& sides, const std::vector<Co
         for (const Difference& difference : comparisons[i].differences)
             json["findings"].push_back(differenceJson(difference, comparisons[i], sides[0], sides[i + 1]));
     }
-    for (const Side& side : sides)
-        json["runs"].emplace_back(Json{{"target", side.name}}).update(runJson(side.run));
+    for (size_t i = 0; i < sides.size(); ++i) {
+        const Behaviour& own = survey.behaviours[i];
+        json["runs"]
+            .emplace_back(Json{{"target", own.target}, {"group", own.group}, {"behaviour", own.summary}})
+            .update(runJson(sides[i].run));
+    }
     return finished(json);
 }
 

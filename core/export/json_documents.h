@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/bandwidth.h"
-#include "core/analysis/comparison.h"
 #include "core/analysis/gradcheck.h"
+#include "core/analysis/target_survey.h"
 #include "core/run/inventory.h"
 
 /// What the commands print with --json; docs/command-line.md describes it. Fields may be added, and never renamed.
@@ -10,7 +10,7 @@ namespace stridescope {
 
 std::string runDocument(const Run& run);
 /// `comparisons[i]` sets the first side against `sides[i + 1]`.
-std::string compareDocument(const std::vector<Side>& sides, const std::vector<Comparison>& comparisons);
+std::string compareDocument(const TargetSurvey& survey);
 std::string benchDocument(const Run& run);
 std::string bandwidthDocument(const BandwidthReport& report);
 std::string targetsDocument(const std::vector<TargetStatus>& targets);

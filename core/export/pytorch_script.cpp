@@ -2,11 +2,11 @@
 
 #include "core/analysis/text_edit.h"
 #include "core/base/text.h"
-#include "core/export/plain_python.h"
 #include "core/syntax/calls.h"
 #include "core/syntax/implied_imports.h"
 #include "core/syntax/parse.h"
 #include "core/syntax/paste.h"
+#include "core/syntax/plain_python.h"
 
 #include <fmt/core.h>
 

@@ -59,12 +59,12 @@ std::string tensorSection(const Run& run) {
 }
 
 /// The ops that the script called and the backward nodes, each with the matrix products and launches anywhere inside
-/// it.
+/// it. Where those cannot be seen, its inner steps take their place.
 std::string traceSection(const Run& run) {
     std::vector<std::string> lines;
     std::vector<int> depths; // of the nearest shown step, for each step
     for (const Step& step : run.steps) {
-        const bool isShown = isOuterStep(run, step);
+        const bool isShown = isOuterStep(run, step) || !run.seesInsideOps;
         depths.push_back(step.parent < 0 ? 0 : depths[step.parent] + (isShown ? 1 : 0));
         const std::string indent(2 * static_cast<size_t>(std::min(depths.back(), 20)), ' ');
         if (isShown)
@@ -120,6 +120,8 @@ std::string failureReport(const Run& run, std::string_view file, std::string_vie
         for (const ErrorLink& link : links)
             text += fmt::format("  {} {}\n", link.kind == ErrorLink::ScriptLine ? "at" : "in", link.text);
     }
+    if (failure.traceback.starts_with("Traceback"))
+        text += "\n" + failure.traceback;
     return text + (failure.hint.empty() ? "" : "  hint: " + failure.hint + "\n");
 }
 

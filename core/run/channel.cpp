@@ -11,14 +11,11 @@
 
 namespace stridescope::protocol {
 
-Channel::~Channel() {
-    close(m_socket);
-}
-
 bool Channel::flush() {
     std::string_view rest = m_outgoing;
     while (!rest.empty()) {
-        const ssize_t sent = send(m_socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+        const ssize_t sent = m_in == m_out ? send(m_out, rest.data(), rest.size(), MSG_NOSIGNAL)
+                                           : write(m_out, rest.data(), rest.size());
         if (sent < 0 && errno != EINTR)
             break;
         rest.remove_prefix(std::max<ssize_t>(sent, 0));
@@ -28,10 +25,19 @@ bool Channel::flush() {
     return isSent;
 }
 
+void Channel::skipToGreeting() {
+    const size_t at = m_incoming.find(greeting);
+    m_awaitsGreeting = at == std::string::npos;
+    m_incoming.erase(0, m_awaitsGreeting ? m_incoming.size() - std::min(m_incoming.size(), greeting.size())
+                                         : at + greeting.size());
+}
+
 std::optional<Message> Channel::receive(Deadline deadline) {
     while (true) {
+        if (m_awaitsGreeting)
+            skipToGreeting();
         std::string_view rest = std::string_view(m_incoming).substr(m_consumed);
-        if (std::optional<Message> message = decode(rest)) {
+        if (std::optional<Message> message = m_awaitsGreeting ? std::nullopt : decode(rest)) {
             m_consumed = m_incoming.size() - rest.size();
             return message;
         }
@@ -40,11 +46,11 @@ std::optional<Message> Channel::receive(Deadline deadline) {
             std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now()).count();
         if (!m_isOpen || left <= 0)
             return std::nullopt;
-        pollfd waiting{m_socket, POLLIN, 0};
+        pollfd waiting{m_in, POLLIN, 0};
         if (poll(&waiting, 1, static_cast<int>(std::min<int64_t>(left, INT32_MAX))) <= 0)
             continue;
         std::array<char, 1 << 16> chunk;
-        const ssize_t received = recv(m_socket, chunk.data(), chunk.size(), 0);
+        const ssize_t received = read(m_in, chunk.data(), chunk.size());
         m_isOpen = received > 0 || (received < 0 && errno == EINTR);
         m_incoming.append(chunk.data(), std::max<ssize_t>(received, 0));
     }

@@ -8,25 +8,29 @@ namespace stridescope::protocol {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// Messages over a socket, which it owns.
+/// Messages over a socket or a pair of pipes, which it borrows.
 class Channel {
 public:
-    explicit Channel(int socket) : m_socket(socket) {}
-    ~Channel();
-    Channel(const Channel&) = delete;
-    Channel& operator=(const Channel&) = delete;
+    Channel(int incoming, int outgoing) : m_in(incoming), m_out(outgoing) {}
 
     /// Messages wait in a buffer until `flush`, which is false if the other side has gone.
     void post(const Message& message) { m_outgoing += encode(message); }
+    void postBytes(std::string_view bytes) { m_outgoing += bytes; }
     bool flush();
 
+    /// What comes before the greeting is dropped: a login shell or a Python may print first.
+    void expectGreeting() { m_awaitsGreeting = true; }
     /// Nothing at the deadline, or once the other side has gone.
     std::optional<Message> receive(Deadline deadline = Deadline::max());
     bool isOpen() const { return m_isOpen; }
 
 private:
-    int m_socket;
+    void skipToGreeting();
+
+    int m_in;
+    int m_out;
     bool m_isOpen = true;
+    bool m_awaitsGreeting = false;
     std::string m_outgoing;
     std::string m_incoming;
     size_t m_consumed = 0;

@@ -1,9 +1,12 @@
 #include "core/run/inventory.h"
 
 #include "core/base/text.h"
+#include "core/run/interpreters.h"
 #include "core/run/worker_process.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace stridescope {
 namespace {
@@ -23,6 +26,27 @@ TargetStatus statusOf(const std::string& name) {
     return {name, false, run.failure->message, run.failure->hint};
 }
 
+/// Interpreters without PyTorch are left out, unless the user has added them.
+void addPyTorches(std::vector<TargetStatus>& targets) {
+    const std::vector<PythonInstall> installs = findInterpreters();
+    const auto usual =
+        std::find_if(installs.begin(), installs.end(), [](const PythonInstall& each) { return each.isDefault; });
+    if (usual != installs.end() && !usual->torchVersion.empty())
+        targets.push_back({"torch", true, fmt::format("PyTorch {}, in {}", usual->torchVersion, usual->path)});
+    else
+        targets.push_back({"torch", false,
+                           usual == installs.end() ? "there is no python on PATH" : usual->path + " has no PyTorch",
+                           "name an interpreter as torch=PYTHON, or list it here with --add PYTHON"});
+    for (const PythonInstall& each : installs) {
+        if (!each.torchVersion.empty())
+            targets.push_back(
+                {"torch=" + each.path, true, fmt::format("PyTorch {} ({})", each.torchVersion, each.origin)});
+        else if (each.origin == "added")
+            targets.push_back({"torch=" + each.path, false, each.exists ? "has no PyTorch any more" : "is gone",
+                               "take it off the list with --remove " + each.path});
+    }
+}
+
 } // namespace
 
 std::vector<TargetStatus> surveyTargets() {
@@ -30,6 +54,7 @@ std::vector<TargetStatus> surveyTargets() {
     targets.push_back(
         {"auto", true,
          fmt::format("the script's devices, with its GPU tensors on {}", targets[2].isAvailable ? "cuda" : "sim")});
+    addPyTorches(targets);
     return targets;
 }
 

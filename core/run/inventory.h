@@ -12,7 +12,8 @@ struct TargetStatus {
     std::string hint;
 };
 
-/// Tries a small script on each target, so that what it says is what a run would meet.
+/// Tries a small script on each of our own targets, so that what it says is what a run would meet. PyTorches are only
+/// looked for, since each takes seconds to start.
 std::vector<TargetStatus> surveyTargets();
 
 } // namespace stridescope

@@ -14,8 +14,8 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run",      "tile_request", "ops",    "warm_up", "device", "statement", "step", "call",
-    "fallback", "step_end",     "change", "finding", "output", "finished",  "tile"};
+    "run",    "tile_request", "ops",    "warm_up",  "device", "statement", "step", "call",  "fallback",  "step_end",
+    "change", "finding",      "output", "finished", "tile",   "keep",      "stop", "ready", "renumbered"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -27,7 +27,8 @@ void visitFields(T& v, const Visit& field) {
     using Type = std::remove_const_t<T>;
     if constexpr (std::is_base_of_v<TensorInfo, Type>)
         fields(f("name", v.name), f("dtype", v.dtype), f("layout", v.layout), f("storage", v.storage),
-               f("storage_cells", v.storageCells), f("device", v.device), f("requires_grad", v.requiresGrad));
+               f("storage_cells", v.storageCells), f("device", v.device), f("requires_grad", v.requiresGrad),
+               f("stands_for", v.standsFor));
     if constexpr (std::is_base_of_v<TensorSnapshot, Type>)
         fields(f("is_leaf", v.isLeaf), f("values", v.values), f("cells", v.cells));
     if constexpr (std::is_same_v<Type, NamedTensor>)
@@ -77,7 +78,8 @@ void visitFields(T& v, const Visit& field) {
                f("inputs", v.inputs));
     if constexpr (std::is_same_v<Type, Failure>)
         fields(f("type", v.type), f("message", v.message), f("hint", v.hint), f("statement", v.statement),
-               f("span", v.span), f("callers", v.callers), f("step", v.step), f("rejected", v.rejected));
+               f("span", v.span), f("callers", v.callers), f("step", v.step), f("rejected", v.rejected),
+               f("traceback", v.traceback));
     if constexpr (std::is_same_v<Type, Override>)
         fields(f("name", v.name), f("line", v.line), f("dtype", v.dtype), f("layout", v.layout),
                f("storage", v.storage), f("requires_grad", v.requiresGrad));
@@ -87,7 +89,14 @@ void visitFields(T& v, const Visit& field) {
                f("float64", v.request.isFloat64), f("rounding_noise", v.request.roundingNoise),
                f("fill_types", v.request.fillTypes), f("handed_values", v.request.handedValues),
                f("most_changed_values", v.request.mostChangedValues),
-               f("times_last_statement", v.request.timesLastStatement));
+               f("times_last_statement", v.request.timesLastStatement), f("path", v.request.path),
+               f("python", v.python.source), f("implied_imports", v.python.impliedImports),
+               f("device", v.python.device), f("dense", v.python.makesInputsDense), f("time_limit", v.python.timeLimit),
+               f("is_shown", v.python.isShown));
+    if constexpr (std::is_same_v<Type, Ready>)
+        fields(f("version", v.version));
+    if constexpr (std::is_same_v<Type, Renumbered>)
+        fields(f("old", v.from), f("new", v.to));
     if constexpr (std::is_same_v<Type, TileRequest>)
         fields(f("storage", v.storage), f("dtype", v.dtype), f("matrix", v.matrix), f("rows", v.rows),
                f("columns", v.columns));
@@ -111,7 +120,8 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, Finished>)
         fields(f("status", v.run.status), f("failure", v.run.failure), f("tensors", v.run.tensors),
                f("inputs", v.run.inputs), f("scalars", v.run.scalars), f("random_lines", v.run.randomLines),
-               f("fill_types", v.run.fillTypes), f("seconds", v.run.seconds), f("timing", v.run.timing),
+               f("gpu_random_lines", v.run.gpuRandomLines), f("fill_types", v.run.fillTypes),
+               f("seconds", v.run.seconds), f("timing", v.run.timing), f("sees_inside_ops", v.run.seesInsideOps),
                f("is_worker_spent", v.isWorkerSpent));
 }
 

@@ -14,10 +14,26 @@ inline constexpr int version = 1;
 /// The descriptor on which a worker speaks, since libraries print on the standard ones.
 inline constexpr int workerDescriptor = 3;
 
+/// A worker on its standard streams writes this before its first frame.
+inline constexpr std::string_view greeting = "<stridescope worker>";
+
+/// What the Python worker is told besides, since it has neither our parser nor our reading of targets.
+struct PythonPart {
+    std::string source; ///< The script after the paste clean-up, line for line.
+    std::vector<std::string> impliedImports;
+    std::string device;
+    bool makesInputsDense = false;
+    double timeLimit = 0;
+    bool isShown = false; ///< A `Keep` may follow.
+
+    bool operator==(const PythonPart&) const = default;
+};
+
 struct RunRequest {
     int version = protocol::version;
     std::string target;
     Request request;
+    PythonPart python;
 
     bool operator==(const RunRequest&) const = default;
 };
@@ -52,6 +68,23 @@ struct OpList {
 /// Asks an idle worker to drop its last run, and to load what it would otherwise load on first use.
 struct WarmUp {
     bool operator==(const WarmUp&) const = default;
+};
+
+/// To a worker that forks: tiles come from the last shown run, until the next of these.
+struct Keep {
+    bool operator==(const Keep&) const = default;
+};
+
+/// To a worker that forks: finish the run under way at once.
+struct Stop {
+    bool operator==(const Stop&) const = default;
+};
+
+/// The first frame after the greeting. A worker that cannot serve sends a `Finished` in its place.
+struct Ready {
+    int version = protocol::version;
+
+    bool operator==(const Ready&) const = default;
 };
 
 // A worker sends these as it goes, each before what it announces happens, so that a crash leaves a trace.
@@ -98,6 +131,14 @@ struct StepEnded {
     bool operator==(const StepEnded&) const = default;
 };
 
+/// The steps of this statement have called a storage by another number than the named tensors do.
+struct Renumbered {
+    int64_t from = 0;
+    int64_t to = 0;
+
+    bool operator==(const Renumbered&) const = default;
+};
+
 struct Changed {
     Change change;
 
@@ -124,8 +165,9 @@ struct Finished {
     bool operator==(const Finished&) const = default;
 };
 
-using Message = std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called,
-                             FellBack, StepEnded, Changed, Found, Printed, Finished, Tile>;
+using Message =
+    std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
+                 StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready, Renumbered>;
 
 /// One whole frame.
 std::string encode(const Message& message);

@@ -55,6 +55,7 @@ struct Request {
     std::vector<HandedValues> handedValues;
     int64_t mostChangedValues = maxInlineValues; ///< A larger tensor's `Change` holds no values.
     bool timesLastStatement = false;
+    std::string path; ///< Of the script's file, if it has one: its `__file__`, beside which its imports lie.
 
     bool operator==(const Request&) const = default;
 };

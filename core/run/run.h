@@ -18,6 +18,8 @@ struct TensorInfo {
     int64_t storageCells = 0;
     std::string device = "cpu";
     bool requiresGrad = false;
+    /// What it really is, if that is nothing that we have: "complex64" for its pairs of floats, "sparse_coo".
+    std::string standsFor;
 
     bool operator==(const TensorInfo&) const = default;
 };
@@ -110,6 +112,7 @@ struct Failure {
     std::vector<SourceSpan> callers; ///< The calls that led there, innermost first.
     int step = -1;                   ///< The innermost step that was running.
     std::optional<TensorInfo> rejected;
+    std::string traceback; ///< As Python prints it, if a Python ran the script.
 
     /// The expression of the top-level statement that failed, or that called what failed.
     const SourceSpan& outermost() const { return callers.empty() ? span : callers.back(); }
@@ -135,15 +138,19 @@ struct Run {
     std::vector<NamedScalar> scalars;
     std::vector<Finding> findings;
     std::vector<int> randomLines;     ///< Where the top-level statements start that drew from PyTorch's random stream.
+    std::vector<int> gpuRandomLines;  ///< And those that drew from another, a real GPU's.
     std::vector<DType> fillTypes;     ///< The dtype of each fill with random floats, in order.
     std::vector<std::string> devices; ///< What it was computed on, in words: "the simulated GPU".
     std::string output;
     double seconds = 0; ///< In the worker, from reading the script to its end.
     std::optional<Timing> timing;
+    /// Steps have their backend calls, and hidden copies and overlapping writes are found.
+    bool seesInsideOps = true;
 
     const NamedTensor* tensor(std::string_view name) const;
     /// It ended well, and nothing of severity `Error` was found.
     bool isClean() const;
+    bool isUnavailable() const { return failure && failure->type == unavailableTarget; }
 
     bool operator==(const Run&) const = default;
 };

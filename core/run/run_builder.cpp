@@ -10,11 +10,24 @@ Step& RunBuilder::stepAt(int index) {
     return m_run.steps[index];
 }
 
+void RunBuilder::renumber(const Renumbered& storage) {
+    const auto apply = [&](auto& tensors) {
+        for (TensorInfo& tensor : tensors)
+            tensor.storage = tensor.storage == storage.from ? storage.to : tensor.storage;
+    };
+    for (auto step = m_run.steps.rbegin(); step != m_run.steps.rend() && step->statement == m_statement; ++step) {
+        apply(step->inputs);
+        apply(step->outputs);
+    }
+}
+
 void RunBuilder::take(Message message) {
     if (const auto* statement = std::get_if<StatementBegan>(&message)) {
         m_statement = statement->span;
     } else if (auto* opened = std::get_if<DeviceOpened>(&message)) {
-        m_run.devices.push_back(std::move(opened->description));
+        m_run.devices.push_back(opened->description + (m_host.empty() ? "" : " at " + m_host));
+    } else if (const auto* storage = std::get_if<Renumbered>(&message)) {
+        renumber(*storage);
     } else if (auto* began = std::get_if<StepBegan>(&message)) {
         for (const int earlier : {began->step.parent, began->step.forwardStep}) {
             if (earlier != -1)

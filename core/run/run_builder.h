@@ -9,6 +9,9 @@ namespace stridescope {
 /// Puts a Run together from a worker's messages.
 class RunBuilder {
 public:
+    /// `host` is the other machine that the worker is on, if it is.
+    explicit RunBuilder(std::string host = {}) : m_host(std::move(host)) {}
+
     /// Throws `ProtocolError` for a message that makes no sense at this point.
     void take(protocol::Message message);
     bool isFinished() const { return m_isFinished; }
@@ -20,6 +23,9 @@ public:
 private:
     Step& stepAt(int index);
 
+    void renumber(const protocol::Renumbered& storage);
+
+    std::string m_host;
     Run m_run;
     SourceSpan m_statement;
     int m_openStep = -1;

@@ -3,12 +3,13 @@
 #include "core/run/worker_process.h"
 
 #include <atomic>
+#include <memory>
 
 namespace stridescope {
 
 /// The workers behind one side of an interactive view: the one that holds the shown Run's large tensors, and a warm
-/// spare for the next. They take turns, since starting one costs more than a small run. Its calls block, so a window
-/// makes them from another thread, one at a time.
+/// spare for the next. They take turns, since starting one costs more than a small run; one that forks is both. Its
+/// calls block, so a window makes them from another thread, one at a time.
 class Session {
 public:
     /// How far the run under way has come. Any thread may read it.
@@ -32,16 +33,19 @@ public:
     const Progress& progress() const { return m_progress; }
 
 private:
+    using Worker = std::shared_ptr<WorkerProcess>;
+
     struct Answered {
         Target target;
         Request request;
-        std::unique_ptr<WorkerProcess> worker;
+        Worker worker;
     };
 
-    Run answer(Answered& job, const std::stop_token& stop);
-    void retire(std::unique_ptr<WorkerProcess> worker);
+    Run answer(Answered& job, bool isShown, const std::stop_token& stop);
+    void addSpare(Worker worker);
+    void retire(Worker worker);
 
-    std::unique_ptr<WorkerProcess> m_spare;
+    std::vector<Worker> m_spares; ///< The one that was last wanted comes last.
     Answered m_last;
     Answered m_kept;
     Progress m_progress;

@@ -8,8 +8,8 @@ namespace stridescope {
 
 /// What answers a request, as the user names it: "sim,dense,without=empty-gemm".
 struct Target {
-    /// `Auto` follows the script's devices; the others put every tensor on one.
-    enum Engine { Auto, Cpu, Cuda, Sim };
+    /// `Auto` follows the script's devices, and the next three put every tensor on one. `Torch` is a real PyTorch.
+    enum Engine { Auto, Cpu, Cuda, Sim, Torch };
 
     /// Throws `UsageError` for what this version does not have.
     static Target parse(const std::string& text);
@@ -21,6 +21,15 @@ struct Target {
     Engine engine = Auto;
     bool makesInputsDense = false;
     Guards guards;
+    std::string python; ///< For `Torch`; empty for the one on PATH.
+    std::string device; ///< For `Torch`; empty to follow the script.
+    std::string host;
+    std::string bundle; ///< The folder of the headless bundle on that host, unless it is in a usual place.
+
+    /// The text that `parse` would make this from.
+    std::string spelling() const;
+    /// It runs a script with the user's own rights, or reaches another machine.
+    bool needsConsent() const { return engine == Torch || !host.empty(); }
 };
 
 } // namespace stridescope

@@ -1,150 +1,163 @@
 #include "core/run/worker_process.h"
 
-#include "core/run/programs.h"
+#include "core/run/python_request.h"
+#include "core/run/worker_death.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
-#include <csignal>
-#include <cstring>
+#include <memory>
 
 namespace stridescope {
 namespace {
 
 using namespace protocol;
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds stopCheckInterval{10};
+constexpr auto stopCheckInterval = 10ms;
+/// For a password, and for importing torch from a slow disk.
+constexpr auto startLimit = 3min;
+/// For a worker that keeps its own time, to say how far the script had come.
+constexpr auto answerLimit = 5s;
+constexpr auto exitLimit = 700ms;
 
-/// Returns 0 or an errno.
-int spawn(const std::string& program, int socket, pid_t& process) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, workerDescriptor);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO); // our own output may be JSON
-    std::string path = program;
-    std::string command = "worker";
-    const std::array<char*, 3> arguments{path.data(), command.data(), nullptr};
-    const int error = posix_spawn(&process, path.c_str(), &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-Run crashed(RunBuilder builder, int waitStatus) {
-    if (!WIFSIGNALED(waitStatus))
-        return std::move(builder).abandon(Status::Crash, "Exit",
-                                          fmt::format("the worker exited with status {}", WEXITSTATUS(waitStatus)));
-    const int signal = WTERMSIG(waitStatus);
-    const char* abbreviation = sigabbrev_np(signal);
-    return std::move(builder).abandon(
-        Status::Crash, abbreviation ? fmt::format("SIG{}", abbreviation) : std::to_string(signal),
-        signal == SIGKILL ? "the worker was killed" : fmt::format("the worker died ({})", strsignal(signal)));
+Deadline after(std::chrono::duration<double> wait) {
+    return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
 }
 
 } // namespace
 
-WorkerProcess::WorkerProcess(const std::string& program) : m_program(program) {
-    std::array<int, 2> sockets{};
-    int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 ? 0 : errno;
-    if (error == 0) {
-        m_channel = std::make_unique<Channel>(sockets[0]);
-        error = spawn(program, sockets[1], m_process);
-        close(sockets[1]);
-    }
-    if (error != 0) {
-        m_process = -1;
-        m_startFailure = fmt::format("cannot start {}: {}", program, std::strerror(error));
-    }
+WorkerProcess::WorkerProcess(WorkerCommand command)
+    : m_command(std::move(command)),
+      m_process(m_command.arguments,
+                m_command.isForeign() ? ChildProcess::StandardStreams : ChildProcess::OwnDescriptor),
+      m_channel(m_process.socket(), m_process.socket()), m_isReady(!m_command.isForeign()) {
+    if (!m_command.isForeign())
+        return;
+    m_channel.expectGreeting();
+    m_channel.postBytes(m_command.preamble);
+    m_channel.flush();
 }
 
 WorkerProcess::~WorkerProcess() {
-    reap();
+    end();
 }
 
-int WorkerProcess::reap() {
-    if (m_process > 0) {
-        kill(m_process, SIGKILL);
-        while (waitpid(m_process, &m_waitStatus, 0) < 0 && errno == EINTR) {
-        }
-        m_process = -1;
-    }
-    return m_waitStatus;
+/// A Python is given time to end its children, and ssh to say how it ended.
+int WorkerProcess::end() {
+    const bool endsByItself = m_command.isForeign() && (!m_channel.isOpen() || (m_isReady && m_command.host.empty()));
+    return m_process.end(endsByItself ? exitLimit : 0ms);
 }
 
-bool WorkerProcess::isAlive() {
-    if (m_process > 0 && waitpid(m_process, &m_waitStatus, WNOHANG) != 0)
-        m_process = -1;
-    return m_process > 0;
+void WorkerProcess::send(const Message& message) {
+    m_channel.post(message);
+    m_channel.flush();
 }
 
 void WorkerProcess::warmUp() {
-    if (m_process > 0) {
-        m_channel->post(WarmUp{});
-        m_channel->flush();
-    }
+    if (m_isReady && !forks())
+        send(WarmUp{});
+}
+
+void WorkerProcess::keepLastRun() {
+    if (m_isReady && forks())
+        send(Keep{});
 }
 
 std::optional<Message> WorkerProcess::await(Deadline deadline, const std::stop_token& stop) {
     while (!stop.stop_requested() && Clock::now() < deadline) {
         std::optional<Message> message =
-            m_channel->receive(stop.stop_possible() ? std::min(deadline, Clock::now() + stopCheckInterval) : deadline);
-        if (message || !m_channel->isOpen())
+            m_channel.receive(stop.stop_possible() ? std::min(deadline, after(stopCheckInterval)) : deadline);
+        if (message || !m_channel.isOpen())
             return message;
     }
     return std::nullopt;
 }
 
-Run WorkerProcess::run(const Target& target, const Request& request, std::chrono::duration<double> limit,
-                       const std::stop_token& stop, const std::function<void(const Message&)>& watch) {
-    RunBuilder builder;
-    if (!m_startFailure.empty())
-        return std::move(builder).abandon(Status::Crash, "OSError", m_startFailure);
-    m_channel->post(RunRequest{version, target.text, request});
-    m_channel->flush();
-    const Deadline deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
+std::optional<Run> WorkerProcess::awaitReadiness(const std::stop_token& stop) {
+    if (m_process.startError() != 0)
+        return unstartable(m_command, m_process.startError());
+    if (m_isReady)
+        return std::nullopt;
+    std::optional<Message> first = await(after(startLimit), stop);
+    const auto* ready = first ? std::get_if<Ready>(&*first) : nullptr;
+    m_isReady = ready && ready->version == version;
+    if (m_isReady)
+        return std::nullopt;
+    if (!first && stop.stop_requested()) // it goes on starting, for the next run
+        return RunBuilder().abandon(Status::Timeout, "Timeout", "the run was stopped before its worker had started");
+    const bool isSilent = !first && m_channel.isOpen();
+    const int waitStatus = end();
+    if (ready)
+        return mismatched(m_command, ready->version);
+    if (!first)
+        return neverReady(m_command, isSilent ? std::nullopt : std::optional(waitStatus), m_process.complaint());
+    RunBuilder refusal;
+    refusal.take(std::move(*first));
+    if (!refusal.isFinished())
+        throw ProtocolError("it did not say that it is ready");
+    return std::move(refusal).finish();
+}
+
+bool WorkerProcess::follow(RunBuilder& builder, Deadline deadline, const RunOptions& options) {
+    while (std::optional<Message> message = await(deadline, options.stop)) {
+        if (options.watch)
+            options.watch(*message);
+        if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
+            end();
+        builder.take(std::move(*message));
+        if (builder.isFinished())
+            return true;
+    }
+    return false;
+}
+
+Run WorkerProcess::run(const Target& target, const Request& request, const RunOptions& options) {
+    RunBuilder builder(m_command.host);
     try {
-        while (std::optional<Message> message = await(deadline, stop)) {
-            if (watch)
-                watch(*message);
-            if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
-                reap();
-            builder.take(std::move(*message));
-            if (builder.isFinished())
+        if (std::optional<Run> refusal = awaitReadiness(options.stop))
+            return std::move(*refusal);
+        RunRequest message{version, target.text, request};
+        for (Finding& note : forks() ? addPythonPart(message, target, options) : std::vector<Finding>())
+            builder.take(Found{std::move(note)});
+        send(message);
+        // One that forks runs the script twice.
+        if (follow(builder, after(forks() ? 2 * options.limit + 3 * answerLimit : options.limit), options))
+            return std::move(builder).finish();
+        if (forks() && options.stop.stop_requested()) {
+            send(Stop{});
+            if (follow(builder, after(answerLimit), {}))
                 return std::move(builder).finish();
         }
     } catch (const ProtocolError& error) {
-        reap();
+        end();
         return std::move(builder).abandon(Status::Crash, "ProtocolError",
                                           fmt::format("the worker sent nonsense ({})", error.what()));
     }
-    const int waitStatus = reap();
-    if (!m_channel->isOpen())
-        return crashed(std::move(builder), waitStatus);
-    return std::move(builder).abandon(
-        Status::Timeout, "Timeout",
-        stop.stop_requested() ? "the run was stopped" : fmt::format("the run was stopped after {:g} s", limit.count()));
+    const int waitStatus = end();
+    if (!m_channel.isOpen())
+        return diedMidRun(std::move(builder), m_command, waitStatus, m_process.complaint());
+    return std::move(builder).abandon(Status::Timeout, "Timeout",
+                                      options.stop.stop_requested()
+                                          ? "the run was stopped"
+                                          : fmt::format("the run was stopped after {:g} s", options.limit.count()));
 }
 
 template <class Answer>
 std::optional<Answer> WorkerProcess::ask(const Message& question, const std::stop_token& stop) {
-    if (!isAlive())
+    if (!isAlive() || !m_isReady)
         return std::nullopt;
-    m_channel->post(question);
-    m_channel->flush();
+    send(question);
     try {
-        if (std::optional<Message> answer = await(Deadline::max(), stop);
-            answer && std::holds_alternative<Answer>(*answer))
+        std::optional<Message> answer = await(Deadline::max(), stop);
+        if (!answer && forks()) // waiting is quicker than importing torch again
+            answer = await(after(answerLimit), {});
+        if (answer && std::holds_alternative<Answer>(*answer))
             return std::get<Answer>(std::move(*answer));
     } catch (const ProtocolError&) {
         // As good as gone.
     }
-    reap();
+    end();
     return std::nullopt;
 }
 
@@ -156,11 +169,11 @@ std::vector<OpInfo> WorkerProcess::ops() {
     return ask<OpList>(OpList{}, {}).value_or(OpList{}).ops;
 }
 
-Runner workerRunner(const Target& target, std::chrono::duration<double> limit) {
-    return [target, limit, worker = std::shared_ptr<WorkerProcess>()](const Request& request) mutable {
-        if (!worker || !worker->isAlive())
-            worker = std::make_shared<WorkerProcess>(workerProgramFor(target));
-        return worker->run(target, request, limit);
+Runner workerRunner(const Target& target, std::chrono::duration<double> limit, const std::stop_token& stop) {
+    return [=, worker = std::make_shared<std::optional<WorkerProcess>>()](const Request& request) {
+        if (!*worker || !(*worker)->isAlive())
+            worker->emplace(commandFor(target));
+        return (*worker)->run(target, request, {limit, stop});
     };
 }
 

@@ -1,34 +1,44 @@
 #pragma once
 
 #include "core/run/channel.h"
+#include "core/run/child_process.h"
 #include "core/run/run_builder.h"
-#include "core/run/target.h"
+#include "core/run/worker_command.h"
 
-#include <sys/types.h>
-
-#include <memory>
 #include <stop_token>
 
 namespace stridescope {
 
-/// A worker in a process of its own, so that whatever a script does to it is a result. It is killed on destruction.
+struct RunOptions {
+    /// Counted from when the worker is ready.
+    std::chrono::duration<double> limit;
+    std::stop_token stop;
+    /// Sees each message as it comes.
+    std::function<void(const protocol::Message&)> watch;
+    /// Its tensors may be asked for later.
+    bool isShown = false;
+};
+
+/// A worker in a process of its own, so that whatever a script does to it is a result. It ends on destruction.
 class WorkerProcess {
 public:
-    /// Starts `program worker`. If that fails, the next run says why.
-    explicit WorkerProcess(const std::string& program);
+    /// If it cannot be started, the next run says why.
+    explicit WorkerProcess(WorkerCommand command);
     ~WorkerProcess();
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
-    pid_t processId() const { return m_process; }
-    const std::string& program() const { return m_program; }
-    bool isAlive();
+    pid_t processId() const { return m_process.id(); }
+    const WorkerCommand& command() const { return m_command; }
+    /// It hands each run to a child, so it survives any script, and can keep one run while it does another.
+    bool forks() const { return m_command.isPython(); }
+    bool isAlive() { return m_process.isAlive(); }
     void warmUp();
 
-    /// A stop request or the time limit kills the worker, and gives a Run with status Timeout. `watch` sees each
-    /// message as it comes.
-    Run run(const Target& target, const Request& request, std::chrono::duration<double> limit,
-            const std::stop_token& stop = {}, const std::function<void(const protocol::Message&)>& watch = {});
+    /// A stop request or the time limit gives a Run with status Timeout, and kills a worker that does not fork.
+    Run run(const Target& target, const Request& request, const RunOptions& options);
+    /// Of a worker that forks: tiles come from its last shown run from now on.
+    void keepLastRun();
     /// Empty if the worker has gone.
     std::vector<OpInfo> ops();
 
@@ -36,21 +46,25 @@ public:
     std::optional<protocol::Tile> tile(const protocol::TileRequest& request, const std::stop_token& stop = {});
 
 private:
+    void send(const protocol::Message& message);
     /// The next message; nothing at the deadline, on a stop request, or if the worker has gone.
     std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop);
+    /// The result, if it does not get ready.
+    std::optional<Run> awaitReadiness(const std::stop_token& stop);
+    /// False if the run has not finished by then.
+    bool follow(RunBuilder& builder, protocol::Deadline deadline, const RunOptions& options);
     template <class Answer>
     std::optional<Answer> ask(const protocol::Message& question, const std::stop_token& stop);
-    /// Kills it unless it has ended, and returns its wait status.
-    int reap();
+    /// Returns its wait status.
+    int end();
 
-    std::string m_program;
-    pid_t m_process = -1;
-    int m_waitStatus = 0;
-    std::string m_startFailure;
-    std::unique_ptr<protocol::Channel> m_channel;
+    WorkerCommand m_command;
+    ChildProcess m_process;
+    protocol::Channel m_channel;
+    bool m_isReady;
 };
 
 /// Answers one request after another, with a new worker whenever the last has died.
-Runner workerRunner(const Target& target, std::chrono::duration<double> limit);
+Runner workerRunner(const Target& target, std::chrono::duration<double> limit, const std::stop_token& stop = {});
 
 } // namespace stridescope

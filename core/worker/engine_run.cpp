@@ -214,7 +214,7 @@ void EngineRun::fail(const Error& error, const SourceSpan& statement) {
         failure.rejected = TensorInfo{"", view->dtype, view->layout, view->storageId, view->storageCells};
     m_result.status = error.kind == ErrorKind::Unsupported ? Status::Unsupported : Status::Error;
     if (m_result.status == Status::Unsupported && failure.hint.empty())
-        failure.hint = "real PyTorch can run this script: export it";
+        failure.hint = "real PyTorch can run it: use the target torch";
     m_result.failure = std::move(failure);
 }
 

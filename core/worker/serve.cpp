@@ -7,6 +7,7 @@
 
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
@@ -18,9 +19,9 @@ namespace {
 using namespace protocol;
 
 /// A script in an endless loop never looks at the socket, and must not outlive the program that ran it.
-void exitWhenAbandoned() {
-    std::thread([] {
-        pollfd socket{workerDescriptor, POLLRDHUP, 0};
+void exitWhenAbandoned(int incoming) {
+    std::thread([incoming] {
+        pollfd socket{incoming, POLLRDHUP, 0};
         while (poll(&socket, 1, -1) <= 0) {
         }
         std::_Exit(0);
@@ -39,16 +40,24 @@ Finished refusal(const std::string& reason) {
 
 } // namespace
 
-int serveAsWorker(const GpuOpeners& gpus) {
-    if (struct stat status{}; fstat(workerDescriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
+    if (struct stat status{};
+        !usesStandardStreams && (fstat(workerDescriptor, &status) != 0 || !S_ISSOCK(status.st_mode))) {
         std::fputs("stridescope: a worker is started by stridescope itself\n", stderr);
         return 2;
     }
     // If a script uses up the memory, the kernel should pick its worker and not the user's other programs.
     std::ofstream("/proc/self/oom_score_adj") << 1000;
-    exitWhenAbandoned();
+    const int incoming = usesStandardStreams ? STDIN_FILENO : workerDescriptor;
+    exitWhenAbandoned(incoming);
 
-    Channel channel(workerDescriptor);
+    Channel channel(incoming, usesStandardStreams ? dup(STDOUT_FILENO) : workerDescriptor);
+    if (usesStandardStreams) {
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        channel.postBytes(greeting);
+        channel.post(Ready{});
+        channel.flush();
+    }
     const MessageSink sink = [&](const Message& message, bool isUrgent) {
         channel.post(message);
         if (isUrgent)

@@ -4,7 +4,8 @@
 
 namespace stridescope {
 
-/// Answers messages on the worker's descriptor until it closes. Returns the exit status.
-int serveAsWorker(const GpuOpeners& gpus);
+/// Answers messages until the other side goes, on the worker's descriptor or, as over ssh, on the standard streams.
+/// Returns the exit status.
+int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams);
 
 } // namespace stridescope

@@ -10,7 +10,7 @@ template <class T, class By>
 __global__ void __launch_bounds__(blockThreads) dropout(SS_GIVEN(DropoutArguments) given) {
     using Index = typename By::Index;
     constexpr int packs = packWidth / By::width;
-    const auto sweep = static_cast<Index>(gridDim.x * blockDim.x * packs);
+    const auto sweep = static_cast<Index>(gridDim.x) * static_cast<Index>(blockDim.x) * packs;
     for (Index round = 0; round < given.rounds; ++round) {
         const auto own = locate<3, packs, Index>(given.loop, round * sweep + firstOwnPosition<packs, Index>(),
                                                  blockDim.x, given.loop.count);

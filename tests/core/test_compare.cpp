@@ -1,5 +1,6 @@
 #include "app/worker/gpus.h"
 #include "core/analysis/comparison_text.h"
+#include "core/analysis/target_survey.h"
 #include "core/worker/engine_run.h"
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
@@ -24,7 +25,7 @@ struct Compared {
         const Target b = Target::parse(rightName);
         left = inProcess(a)(request);
         right = inProcess(b)(withInputsOf(left, request));
-        comparison = compareRuns(request, {leftName, left}, {rightName, right}, inProcess(judgeOf(a, b)));
+        comparison = compareRuns(request, {leftName, left}, {rightName, right}, judgesFor(a, b, inProcess));
         const Verdict verdict = verdictOn(comparison, {leftName, left}, {rightName, right});
         text = verdict.headline + " " + verdict.detail;
         tone = verdict.tone;

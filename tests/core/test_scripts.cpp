@@ -53,19 +53,19 @@ private slots:
         row("x.sum(2)", "IndexError 2:1 sum: dimension 2 is out of range: it must be from -2 to 1 | ");
         row("y = x.sofmax(0)", "AttributeError 2:5 Tensor has no attribute 'sofmax' | did you mean 'softmax'?");
         row("torch.cummax(x, 0)",
-            "Unsupported 2:1 torch.cummax is not supported | real PyTorch can run this script: export it");
+            "Unsupported 2:1 torch.cummax is not supported | real PyTorch can run it: use the target torch");
         row("x.to(torch.complex64)", "Unsupported 2:6 torch.complex64 is not supported: the engine has no complex "
-                                     "tensors | real PyTorch can run this script: export it");
+                                     "tensors | real PyTorch can run it: use the target torch");
         row("x.to_sparse()", "Unsupported 2:1 Tensor.to_sparse is not supported: the engine has no sparse tensors | "
-                             "real PyTorch can run this script: export it");
+                             "real PyTorch can run it: use the target torch");
         row("import sys, os, matplotlib.pyplot as plt\nos.getcwd()",
-            "Unsupported 3:1 the module os is not supported | real PyTorch can run this script: export it");
+            "Unsupported 3:1 the module os is not supported | real PyTorch can run it: use the target torch");
         row("from os import getcwd",
-            "Unsupported 2:1 the module os is not supported | real PyTorch can run this script: export it");
+            "Unsupported 2:1 the module os is not supported | real PyTorch can run it: use the target torch");
         row("try: open('a')\nexcept Exception: pass",
-            "Unsupported 2:6 the builtin open is not supported | real PyTorch can run this script: export it");
+            "Unsupported 2:6 the builtin open is not supported | real PyTorch can run it: use the target torch");
         row("def f(): yield 1", "Unsupported 2:10 generator functions (yield) are not supported | real PyTorch can run "
-                                "this script: export it");
+                                "it: use the target torch");
         row("toch.ones(1)", "NameError 2:1 the name 'toch' is not defined | did you mean 'torch'?");
         row("x.t(1)", "TypeError 2:1 t: it takes at most 1 argument by position, but got 2 | expected t(Tensor input)");
         row("x.cuda() + x", "RuntimeError 2:1 add: (2, 3) is on cuda:0, but x (2, 3) is on cpu | ");

@@ -105,7 +105,7 @@ private slots:
     void anEndlessScriptTimesOut() { QCOMPARE(workerRunner({}, 50ms)({"while True: pass"}).status, Status::Timeout); }
 
     void aWorkerThatIsMissingOrTalksNonsenseIsAResult() {
-        SS_CONTAINS(WorkerProcess("/no/such/program").run({}, {}, 60s).failure->message,
+        SS_CONTAINS(WorkerProcess({{"/no/such/program"}}).run({}, {}, {60s}).failure->message,
                     "cannot start /no/such/program");
         const QTemporaryDir folder;
         QFile impostor(folder.filePath("impostor"));
@@ -113,7 +113,7 @@ private slots:
                 impostor.write("#!/bin/sh\necho 'this is not a frame' >&3\nexec sleep 60\n") > 0);
         impostor.setPermissions(QFile::ReadOwner | QFile::ExeOwner);
         impostor.close();
-        SS_COMPARE_TEXT(WorkerProcess(impostor.fileName().toStdString()).run({}, {}, 60s).failure->type,
+        SS_COMPARE_TEXT(WorkerProcess({{impostor.fileName().toStdString()}}).run({}, {}, {60s}).failure->type,
                         "ProtocolError");
     }
 

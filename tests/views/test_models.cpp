@@ -37,7 +37,7 @@ private slots:
         const std::vector targets{Target::parse("sim"), Target::parse("sim,without=empty-softmax")};
         const auto result = std::make_shared<Result>(resultOf(
             request, targets, {runScript(request.script, targets[0].text), runScript(request.script, targets[1].text)},
-            runRequest));
+            {runRequest}));
         TraceModel model;
         const QAbstractItemModelTester tester(&model, QAbstractItemModelTester::FailureReportingMode::QtTest);
         for (const bool showsInnerSteps : {false, true}) {

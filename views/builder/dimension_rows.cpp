@@ -27,7 +27,7 @@ QSpinBox* makeCountBox() {
     auto* box = new CountBox;
     box->setRange(0, INT32_MAX);
     box->setKeyboardTracking(false); // or typing 100 would first run with 1 and 10
-    box->setFixedWidth(box->fontMetrics().horizontalAdvance(QStringLiteral("0000000000")));
+    showCount(box, 0);
     return box;
 }
 
@@ -36,6 +36,9 @@ void showCount(QSpinBox* box, int64_t value, int least) {
     const auto shown = static_cast<int>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
     box->setMinimum(std::min(shown, least));
     box->setEnabled(shown == value);
+    constexpr qsizetype digitsForArrows = 4;
+    const qsizetype digits = std::max<qsizetype>(QString::number(shown).size(), 6);
+    box->setFixedWidth(box->fontMetrics().horizontalAdvance(QString(digits + digitsForArrows, u'0')));
     if (box->value() != shown)
         box->setValue(shown);
 }

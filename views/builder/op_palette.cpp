@@ -56,6 +56,7 @@ OpPalette::OpPalette(std::vector<OpInfo> ops, QStringList tensors, QWidget* pare
     auto* grid = new QGridLayout(this);
     grid->addWidget(m_search, 0, 0);
     grid->addWidget(m_list, 1, 0);
+    m_form->setHorizontalSpacing(8);
     grid->addLayout(m_form, 0, 1, 2, 1);
     grid->addWidget(m_preview, 2, 0);
     grid->addWidget(buttons, 2, 1);

@@ -29,10 +29,11 @@ void OutputPanel::refresh() {
         constexpr size_t mostBytesShown = 100'000;
         return toQt(std::string_view(run.output).substr(0, mostBytesShown)) +
                (run.output.size() > mostBytesShown ? tr("\n… and %1 more bytes").arg(run.output.size() - mostBytesShown)
-                                                   : QString());
+                                                   : QString()) +
+               (run.failure ? toQt(run.failure->traceback) : QString());
     };
     const ResultPointer& result = m_focus.traced();
-    const bool differs = result && result->isPair() && result->runs[0].output != result->runs[1].output;
+    const bool differs = result && result->isPair() && shown(result->runs[0]) != shown(result->runs[1]);
     m_text->setPlainText(!result   ? QString()
                          : differs ? tr("Left:\n%1\nRight:\n%2").arg(shown(result->runs[0]), shown(result->runs[1]))
                                    : shown(result->run()));

@@ -26,7 +26,11 @@ QString brief(const std::string& text) {
 VerdictBar::VerdictBar(Focus& focus)
     : m_focus(focus), m_sign(makeLabel({})), m_headline(named(makeLabel({}), "verdict", tr("Verdict"))),
       m_detail(named(makeLabel({}), "verdictDetail", tr("More on the verdict"))),
-      m_show(named(makeButton({}, "link"), "showTrouble", tr("Show the place that the verdict is about"))) {
+      m_show(named(makeButton({}, "link"), "showTrouble", tr("Show the place that the verdict is about"))),
+      m_runOnTorch(named(makeButton(tr("Run on PyTorch"), "small"), "runOnTorch",
+                         tr("Run it on PyTorch, as real Python with your rights"))) {
+    m_runOnTorch->setToolTip(m_runOnTorch->accessibleName());
+    connect(m_runOnTorch, &QToolButton::clicked, this, &VerdictBar::pyTorchRequested);
     setProperty("role", QStringLiteral("card"));
     QFont bold = font();
     bold.setBold(true);
@@ -43,7 +47,8 @@ VerdictBar::VerdictBar(Focus& focus)
     grid->addWidget(m_sign, 0, 0, Qt::AlignTop);
     grid->addWidget(m_headline, 0, 1);
     grid->addWidget(m_detail, 1, 1);
-    grid->addWidget(m_show, 0, 2, 2, 1);
+    grid->addWidget(m_runOnTorch, 0, 2, 2, 1);
+    grid->addWidget(m_show, 0, 3, 2, 1);
     grid->setColumnStretch(1, 1);
 
     connect(m_show, &QToolButton::clicked, this, [this] { m_focus.showTrouble(); });
@@ -60,6 +65,9 @@ void VerdictBar::showVerdict() {
     m_detail->setText(brief(verdict.detail));
     m_show->setText(verdict.tone == Verdict::Good ? tr("Go to line %1").arg(verdict.line) : tr("Show me"));
     m_show->setVisible(verdict.line > 0);
+    m_runOnTorch->setVisible(latest && std::any_of(latest->runs.begin(), latest->runs.end(), [](const Run& run) {
+                                 return run.status == Status::Unsupported && !run.isUnavailable();
+                             }));
     for (QWidget* toned : std::initializer_list<QWidget*>{this, m_sign, m_headline})
         setStyleProperty(toned, "tone", latest ? std::array{"good", "doubtful", "bad"}[verdict.tone] : "");
 }

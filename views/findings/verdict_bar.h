@@ -16,6 +16,10 @@ class VerdictBar final : public QFrame {
 public:
     explicit VerdictBar(Focus& focus);
 
+signals:
+    /// The engine lacks something in the script.
+    void pyTorchRequested();
+
 private:
     void showVerdict();
 
@@ -24,6 +28,7 @@ private:
     QLabel* m_headline;
     QLabel* m_detail;
     QToolButton* m_show;
+    QToolButton* m_runOnTorch;
 };
 
 } // namespace stridescope

@@ -213,9 +213,11 @@ void NumbersPanel::showSummary() {
         if (isCompared)
             parts.append(tr("equal"));
         if (range.nans > 0)
-            parts.append((isReduced ? tr("NaN in %1 blocks") : tr("%1 NaN")).arg(range.nans));
+            parts.append(isReduced ? tr("NaN in %1").arg(toQt(counted(range.nans, "block")))
+                                   : tr("%1 NaN").arg(range.nans));
         if (range.infinities > 0)
-            parts.append((isReduced ? tr("infinity in %1 blocks") : tr("%1 infinite")).arg(range.infinities));
+            parts.append(isReduced ? tr("infinity in %1").arg(toQt(counted(range.infinities, "block")))
+                                   : tr("%1 infinite").arg(range.infinities));
         if (m_marked && partOf(side, m_shownName)->values)
             parts.append(QStringLiteral("%1 = %2").arg(toQt(indexText(*m_marked)),
                                                        textAt(partOf(side, m_shownName), *m_marked)));

@@ -57,11 +57,15 @@ QString stepHtml(const Run& run, int number, bool isOuter, bool callsComeFirst, 
         for (const std::string& remark : callRemarks(*calls[i]))
             html += paragraph(asHtml(remark), theme.doubtful);
     }
-    if (calls.size() > mostCallsShown)
-        html += paragraph(RowDetails::tr("and %1 more calls").arg(calls.size() - mostCallsShown), theme.muted);
+    const std::vector<const Step*> parts =
+        isOuter && !run.seesInsideOps ? partsWithin(run, number) : std::vector<const Step*>();
+    for (size_t i = 0; i < std::min(parts.size(), mostCallsShown); ++i)
+        html += paragraph(asHtml(parts[i]->op + " " + operandsText(*parts[i])), theme.accent);
+    if (const size_t count = calls.size() + parts.size(); count > mostCallsShown)
+        html += paragraph(RowDetails::tr("and %1 more calls").arg(count - mostCallsShown), theme.muted);
     if (const std::string reason = isOuter ? fallbackWithin(run, number) : step.fallback; !reason.empty())
         html += paragraph(RowDetails::tr("On the CPU: %1").arg(asHtml(reason)), theme.doubtful);
-    if (callsComeFirst && calls.empty())
+    if (callsComeFirst && calls.empty() && run.seesInsideOps)
         html += paragraph(RowDetails::tr("no call"), theme.muted);
     html = callsComeFirst ? html + operands : operands + html;
     for (const Finding& finding : run.findings) {

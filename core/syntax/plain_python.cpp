@@ -1,4 +1,4 @@
-#include "core/export/plain_python.h"
+#include "core/syntax/plain_python.h"
 
 #include "core/base/text.h"
 #include "core/syntax/lexer.h"

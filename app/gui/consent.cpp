@@ -1,0 +1,68 @@
+#include "app/gui/consent.h"
+
+#include "views/common/qt_text.h"
+
+#include <QBoxLayout>
+
+namespace stridescope {
+namespace {
+
+QString programOf(const Target& target) {
+    const QString program =
+        target.engine != Target::Torch
+            ? Consent::tr("stridescope") + (target.bundle.empty() ? QString() : " in " + toQt(target.bundle))
+        : target.python.empty() ? QStringLiteral("python")
+                                : toQt(target.python);
+    return target.host.empty() ? program : Consent::tr("%1 on %2").arg(program, toQt(target.host));
+}
+
+} // namespace
+
+Consent::Consent() : m_question(new NoticeBar) {
+    m_question->setObjectName(QStringLiteral("consent"));
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_question);
+    hide();
+}
+
+bool Consent::covers(const std::vector<Target>& targets, const std::function<void()>& onYes,
+                     const std::function<void()>& onNo) {
+    QStringList unasked;
+    bool isPython = false;
+    for (const Target& target : targets) {
+        if (target.needsConsent() && !m_granted.contains(programOf(target))) {
+            unasked.append(programOf(target));
+            isPython |= target.engine == Target::Torch;
+        }
+    }
+    unasked.removeDuplicates();
+    setVisible(!unasked.isEmpty());
+    if (unasked.isEmpty())
+        return true;
+    const QString question = isPython ? tr("Run this script with %1? As real Python, it can do all that you can.")
+                                      : tr("Send this script over ssh to %1?");
+    m_question->ask(question.arg(unasked.join(QStringLiteral(", "))), {{"consentYes", tr("Run it"),
+                                                                        [=, this] {
+                                                                            hide();
+                                                                            grant(targets);
+                                                                            onYes();
+                                                                        }},
+                                                                       {"consentNo", tr("No"), [=, this] {
+                                                                            hide();
+                                                                            onNo();
+                                                                        }}});
+    return false;
+}
+
+void Consent::grant(const std::vector<Target>& targets) {
+    for (const Target& target : targets)
+        m_granted.insert(programOf(target));
+}
+
+void Consent::forget() {
+    m_granted.clear();
+    hide();
+}
+
+} // namespace stridescope

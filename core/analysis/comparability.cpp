@@ -1,0 +1,79 @@
+#include "core/analysis/comparability.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stridescope {
+namespace {
+
+/// The first write to a storage that an input shares in `shared`, though `dense` gave that input its own in `apart`.
+/// From there on the two sides rightly differ.
+std::optional<Difference> findSeveredWrite(const Run& shared, const Run& apart) {
+    if (!shared.isClean())
+        return std::nullopt;
+    std::map<int64_t, std::vector<const Input*>> byStorage;
+    for (const Input& input : shared.inputs)
+        byStorage[input.storage].push_back(&input);
+    const auto isSevered = [&](const Input* input) {
+        return !input->isOverridden && std::any_of(apart.inputs.begin(), apart.inputs.end(), [&](const Input& other) {
+            return other.isOverridden && other.name == input->name && other.statement.line == input->statement.line;
+        });
+    };
+    for (const Change& change : shared.changes) {
+        std::vector<const Input*> sharers = byStorage[change.storage];
+        std::erase_if(sharers, [&](const Input* input) { return input->statement.line >= change.statement.line; });
+        const auto severed = std::find_if(sharers.begin(), sharers.end(), isSevered);
+        if (sharers.size() > 1 && severed != sharers.end() &&
+            std::any_of(sharers.begin(), sharers.end(), [&](const Input* input) { return input->name == change.name; }))
+            return Difference{Difference::Layout, Severity::Warning, change.statement.line, (*severed)->name,
+                              fmt::format("dense gives {} a storage of its own, which this write no longer shares, so "
+                                          "nothing is compared from here on",
+                                          (*severed)->name)};
+    }
+    return std::nullopt;
+}
+
+bool makesInput(const Run& run, int line) {
+    return std::any_of(run.inputs.begin(), run.inputs.end(),
+                       [&](const Input& input) { return input.statement.line == line; });
+}
+
+/// Our own devices all draw from PyTorch's CPU stream, which its GPUs do not.
+std::optional<Difference> findDrawOnGpu(const Run& run, const Run& other) {
+    for (const int line : run.gpuRandomLines) {
+        if (!makesInput(run, line) && std::count(other.gpuRandomLines.begin(), other.gpuRandomLines.end(), line) == 0)
+            return Difference{
+                Difference::Value, Severity::Warning, line, "",
+                "one side draws these random numbers from a GPU's own stream, so nothing is compared from here on"};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Difference> findRightfulParting(const Run& left, const Run& right) {
+    std::optional<Difference> first;
+    for (const std::optional<Difference>& found : {findSeveredWrite(left, right), findSeveredWrite(right, left),
+                                                   findDrawOnGpu(left, right), findDrawOnGpu(right, left)}) {
+        if (found && (!first || found->line < first->line))
+            first = found;
+    }
+    return first;
+}
+
+std::set<int> linesOfArbitraryInputs(const Run& left, const Run& right) {
+    std::set<int> lines;
+    if (left.seesInsideOps && right.seesInsideOps)
+        return lines;
+    lines.insert(left.randomLines.begin(), left.randomLines.end());
+    lines.insert(left.gpuRandomLines.begin(), left.gpuRandomLines.end());
+    for (const Step& step : left.steps) {
+        if (step.parent < 0 && step.op.find("empty") != std::string::npos)
+            lines.insert(step.statement.line);
+    }
+    std::erase_if(lines, [&](int line) { return !makesInput(left, line); });
+    return lines;
+}
+
+} // namespace stridescope

@@ -1,0 +1,89 @@
+#include "core/run/child_process.h"
+
+#include "core/base/text.h"
+#include "core/run/messages.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <thread>
+
+namespace stridescope {
+
+ChildProcess::ChildProcess(std::vector<std::string> arguments, Wiring wiring) {
+    std::array<int, 2> sockets{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
+        m_startError = errno;
+        return;
+    }
+    m_socket = sockets[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (wiring == OwnDescriptor) {
+        posix_spawn_file_actions_adddup2(&actions, sockets[1], protocol::workerDescriptor);
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO); // our own output may be JSON
+    } else {
+        m_errors = memfd_create("errors", MFD_CLOEXEC);
+        posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, sockets[1], STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, m_errors, STDERR_FILENO);
+    }
+    std::vector<char*> pointers(arguments.size() + 1);
+    std::transform(arguments.begin(), arguments.end(), pointers.begin(), [](std::string& each) { return each.data(); });
+    m_startError = posix_spawnp(&m_process, pointers[0], &actions, nullptr, pointers.data(), environ);
+    m_process = m_startError == 0 ? m_process : -1;
+    posix_spawn_file_actions_destroy(&actions);
+    close(sockets[1]);
+}
+
+ChildProcess::~ChildProcess() {
+    end();
+    for (const int descriptor : {m_socket, m_errors}) {
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+}
+
+bool ChildProcess::isAlive() {
+    if (m_process > 0 && waitpid(m_process, &m_waitStatus, WNOHANG) != 0)
+        m_process = -1;
+    return m_process > 0;
+}
+
+int ChildProcess::end(std::chrono::milliseconds grace) {
+    if (grace.count() > 0)
+        shutdown(m_socket, SHUT_WR);
+    for (const auto deadline = std::chrono::steady_clock::now() + grace;
+         std::chrono::steady_clock::now() < deadline && isAlive();)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (m_process > 0) {
+        kill(m_process, SIGKILL);
+        while (waitpid(m_process, &m_waitStatus, 0) < 0 && errno == EINTR) {
+        }
+        m_process = -1;
+    }
+    shutdown(m_socket, SHUT_RDWR);
+    return m_waitStatus;
+}
+
+std::string ChildProcess::complaint() const {
+    std::array<char, 400> tail{};
+    struct stat status {};
+    if (fstat(m_errors, &status) != 0)
+        return {};
+    const ssize_t length =
+        pread(m_errors, tail.data(), tail.size(), std::max<off_t>(status.st_size - std::ssize(tail), 0));
+    return std::string(
+        trimmed(split(trimmed({tail.data(), static_cast<size_t>(std::max<ssize_t>(length, 0))}), '\n').back()));
+}
+
+} // namespace stridescope

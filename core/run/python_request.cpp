@@ -1,0 +1,33 @@
+#include "core/run/python_request.h"
+
+#include "core/base/error.h"
+#include "core/syntax/implied_imports.h"
+#include "core/syntax/paste.h"
+#include "core/syntax/plain_python.h"
+
+namespace stridescope {
+
+std::vector<Finding> addPythonPart(protocol::RunRequest& message, const Target& target, const RunOptions& options) {
+    protocol::PythonPart& part = message.python;
+    part = {message.request.script, {}, target.device, target.makesInputsDense, options.limit.count(), options.isShown};
+    try {
+        syntax::Script script = syntax::readScript(message.request.script);
+        if (!script.notes.empty() || script.module.source != part.source)
+            part.source = plainPython(script.module);
+        std::set<std::string> known = syntax::boundNames(*script.module.body);
+        syntax::walk(*script.module.body, [&](const syntax::Node& node) {
+            for (const syntax::ImpliedImport& implied : syntax::impliedImports) {
+                if (!node.is(syntax::Kind::Name, implied.name) || !known.emplace(implied.name).second)
+                    continue;
+                part.impliedImports.emplace_back(implied.statement);
+                script.notes.push_back(
+                    {"paste", Severity::Note, fmt::format("assumed `{}`", implied.statement), node.span.line});
+            }
+        });
+        return std::move(script.notes);
+    } catch (const Error&) {
+        return {}; // that Python may know newer syntax, and has the last word
+    }
+}
+
+} // namespace stridescope

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/run/worker_process.h"
+
+namespace stridescope {
+
+/// Adds what a Python worker cannot work out itself, above all the paste clean-up. Returns the notes on that.
+std::vector<Finding> addPythonPart(protocol::RunRequest& message, const Target& target, const RunOptions& options);
+
+} // namespace stridescope

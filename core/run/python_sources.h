@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace stridescope {
+
+/// A file of resources/python/stridescope_worker, which the build compiles in. The file "" lists them, a line each.
+std::string_view pythonWorkerFile(std::string_view name);
+
+} // namespace stridescope

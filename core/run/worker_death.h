@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/run/run_builder.h"
+#include "core/run/worker_command.h"
+
+/// The Run that stands for a worker that gave none: what happened, and what the user can do about it.
+namespace stridescope {
+
+Run unstartable(const WorkerCommand& command, int error);
+/// Without `waitStatus` it was still running when we gave up. `complaint` is the last thing that it wrote.
+Run neverReady(const WorkerCommand& command, std::optional<int> waitStatus, const std::string& complaint);
+Run mismatched(const WorkerCommand& command, int version);
+Run diedMidRun(RunBuilder builder, const WorkerCommand& command, int waitStatus, const std::string& complaint);
+
+} // namespace stridescope

@@ -1,0 +1,110 @@
+"""A forked process that waits, warmed, for one script. Only these run ops: libgomp and CUDA do not survive a fork."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import faulthandler
+import io
+import os
+import re
+import signal
+import socket
+import sys
+import traceback
+
+import torch
+
+from . import wire
+from .reaper import Reaper
+from .script_run import ScriptRun
+from .wire import Channel, Frame
+
+# Autograd's first pass would wake the GPU's driver before the script has chosen its devices.
+WARM_UP = "import torch\nx = torch.randn(2, 3).t().requires_grad_()\ny = (x.t() @ x * 2 + 1).sum()\nrepr(x)\n" + (
+    "" if torch.version.cuda or torch.version.hip else "y.backward()\n"
+)
+
+
+def _warm_up(is_traced: bool) -> None:
+    """A fresh child copies each page that it first writes to, which takes longer than a small script."""
+    fields: wire.Fields = dict.fromkeys(("overrides", "handed_values", "implied_imports", "preloadable"), ())
+    fields.update(dict.fromkeys(("dense", "float64", "times_last_statement"), False))
+    fields.update(script=WARM_UP, python=WARM_UP, path="", device="", seed=0, storages={}, most_changed_values=9)
+    search_path = list(sys.path)
+    with open(os.devnull, "wb") as nowhere:
+        request = Frame({**fields, "recording": wire.HISTORY, "traced": is_traced}, b"")
+        ScriptRun(request, Channel(-1, nowhere.fileno())).perform()
+    sys.path[:] = search_path
+
+
+def _serve(channel: Channel, output: int, stack: int, is_traced: bool, has_time: bool) -> None:
+    for descriptor in (1, 2):
+        os.dup2(output, descriptor)
+    # Unbuffered, in C too, so that what is printed just before a crash arrives.
+    sys.stdout, sys.stderr = (
+        io.TextIOWrapper(io.FileIO(each, "w", False), "utf-8", "replace", write_through=True) for each in (1, 2)
+    )
+    with contextlib.suppress(ValueError, OSError):
+        library = ctypes.CDLL(None)
+        library.setbuf(ctypes.c_void_p.in_dll(library, "stdout"), None)
+    # If the script uses up the memory, the kernel should pick it and not the user's other programs.
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    faulthandler.enable(stack)
+    faulthandler.register(signal.SIGTERM, stack, chain=True)
+    if has_time:
+        _warm_up(is_traced)
+    if request := channel.receive():
+        run = ScriptRun(request, channel)
+        run.perform()
+        while question := channel.receive():
+            channel.send(run.tile(question.fields))
+
+
+class Child:
+    """The parent's end of one."""
+
+    def __init__(self, reaper: Reaper, is_traced: bool, has_time: bool) -> None:
+        own, theirs = (end.detach() for end in socket.socketpair())
+        self.output, output = os.pipe()
+        self._stack, stack = os.pipe()
+        self._reaper = reaper
+        self.process = os.fork()
+        if self.process == 0:
+            try:
+                os.setsid()
+                for descriptor in reaper.parents_descriptors | {own, self.output, self._stack}:
+                    os.close(descriptor)
+                _serve(Channel(theirs, theirs), output, stack, is_traced, has_time)
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        for descriptor in (theirs, output, stack):
+            os.close(descriptor)
+        os.set_blocking(self.output, False)
+        os.set_blocking(self._stack, False)
+        self.channel = Channel(own, own)
+        self.wait_status: int | None = None
+        reaper.adopt(self.process, {own, self.output, self._stack})
+
+    def has_ended(self) -> bool:
+        if self.wait_status is None and (waited := os.waitpid(self.process, os.WNOHANG))[0]:
+            self.wait_status = waited[1]
+        return self.wait_status is not None
+
+    def last_lines(self, filename: str) -> list[int]:
+        """Where in the script it was when it died, innermost first."""
+        try:
+            dump = os.read(self._stack, 1 << 16).decode(errors="replace")
+        except BlockingIOError:
+            return []
+        # The dump escapes what is not ASCII, and cuts long names.
+        escaped = filename.encode("ascii", "backslashreplace").decode()[:100]
+        return [int(line) for line in re.findall(rf'File "{re.escape(escaped)}[^"]*", line (\d+)', dump)]
+
+    def dismiss(self) -> None:
+        """With whatever the script has started."""
+        self._reaper.kill(self.process, {self.channel.incoming, self.output, self._stack})

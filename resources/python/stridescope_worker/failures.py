@@ -1,0 +1,43 @@
+"""An exception as the protocol's Failure."""
+
+from __future__ import annotations
+
+import traceback
+
+from .source import Source
+from .wire import Fields
+
+WORKER_FILES = "<stridescope>/"
+LONGEST_TEXT = 20_000
+
+
+def _traceback_text(error: BaseException) -> str:
+    report = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = report
+    while link:
+        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(WORKER_FILES)]
+        link = link.__cause__ or link.__context__
+    return "".join(report.format())[-LONGEST_TEXT:]
+
+
+def failure_of(error: BaseException, source: Source, statement: Fields) -> Fields:
+    spans = []
+    entry = error.__traceback__
+    while entry:
+        if entry.tb_frame.f_code.co_filename == source.filename:
+            spans.append(source.span_at(entry.tb_frame.f_code, entry.tb_lasti, entry.tb_lineno))
+        entry = entry.tb_next
+    try:
+        message = str(error)
+    except Exception:
+        message = "its message cannot be printed"
+    if isinstance(error, SyntaxError) and not statement:
+        message, statement = error.msg, source.span(error.lineno or 1, max((error.offset or 1) - 1, 0))
+    return {
+        "type": type(error).__name__,
+        "message": message.strip()[:LONGEST_TEXT],
+        "statement": statement,
+        "span": spans[-1] if spans else statement,
+        "callers": spans[-2::-1],
+        "traceback": _traceback_text(error),
+    }

@@ -1,0 +1,32 @@
+"""The first code that the interpreter is sent. It makes a package of the sources that come with it, off the disk."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+PACKAGE = "_stridescope_worker"
+
+
+class _Importer:
+    def __init__(self, sources: dict[str, str]) -> None:
+        self._sources = {f"{PACKAGE}.{name[:-3]}".replace(".__init__", ""): text for name, text in sources.items()}
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in self._sources:
+            return None
+        return ModuleSpec(name, self, is_package=name == PACKAGE)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        filename = f"<stridescope>/{module.__name__.split('.')[-1]}.py"
+        exec(compile(self._sources[module.__name__], filename, "exec", dont_inherit=True), vars(module))
+
+
+def load(sources: dict[str, str], incoming: int, outgoing: int) -> None:
+    sys.meta_path.append(_Importer(sources))
+    importlib.import_module(f"{PACKAGE}.start").main(incoming, outgoing)

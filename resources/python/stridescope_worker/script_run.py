@@ -1,0 +1,191 @@
+"""One run of a script, in a child process: either untraced for its outcome and values, or traced for its steps."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+
+import sys
+import time
+import types
+import warnings
+from typing import Any
+
+import torch
+
+from . import wire
+from .bindings import Binding, may_read_tensors, names_read, scalars_in
+from .failures import failure_of
+from .modes import BackwardEngine, entered
+from .namespace import Namespace
+from .noise import RoundingNoise
+from .placement import GPUS, OneDevice, OnlyFloat64, device_name, is_available, wait_for_gpu
+from .randomness import DrawWatch, seed_all
+from .source import Source
+from .steps import Steps
+from .tensors import Describer, has_storage
+from .tiles import tile_of
+from .tracer import Tracer
+from .wire import Channel, Fields, Frame
+
+MOST_WARNINGS = 200
+FIRST_TRACED_STORAGE = 1 << 40  # clear of the untraced run's numbers
+
+
+class ScriptRun:
+    def __init__(self, request: Frame, channel: Channel) -> None:
+        self._fields = fields = request.fields
+        self._channel = channel
+        self._source = Source(fields["script"], fields["python"], fields["path"])
+        self._main = types.ModuleType("__main__")
+        self._main.__file__ = self._source.filename
+        self._scope = vars(self._main)
+        self._describer = Describer(FIRST_TRACED_STORAGE if fields["traced"] else 0)
+        self._namespace = Namespace(self._scope, request, self._describer)
+        self._statement: Fields = {}
+        self._reported: set[str] = set()
+        self._draws = DrawWatch(fields["recording"] >= wire.VALUES and not fields["traced"])
+        self._modes: list[Any] = []
+        self._noise = RoundingNoise(**fields["rounding_noise"]) if "rounding_noise" in fields else None
+        self._tracer: Tracer | None = None
+
+    def perform(self) -> None:
+        result: Fields = {"status": wire.OK}
+        failed_step = -1
+        start = time.perf_counter()
+        try:
+            result.update(self._prepare() or self._run_statements())
+        except BaseException as error:
+            if not isinstance(error, SystemExit) or error.code:
+                result.update(status=wire.ERROR, failure=failure_of(error, self._source, self._statement))
+            if self._tracer and self._tracer.steps.failed[0] == repr(error):
+                failed_step = self._tracer.steps.failed[1]
+        result["seconds"] = time.perf_counter() - start
+        with torch._C.DisableTorchFunction():
+            self._finish(result, failed_step)
+
+    def _finish(self, result: Fields, failed_step: int) -> None:
+        if self._fields["recording"] >= wire.TRACE and "failure" not in result:
+            result["digest"] = self._namespace.digest()
+        if not self._tracer:
+            result["tensors"] = list(self._namespace.named_tensors(self._statement))
+            result.update(scalars=list(scalars_in(self._scope)), inputs=self._namespace.inputs)
+            places = {self._fields["device"]} if self._fields["device"] else {t["device"] for t in result["tensors"]}
+            names = [] if result["status"] == wire.UNSUPPORTED else sorted(places - {"cpu"})
+            result["places"] = [device_name(torch.device(place)) for place in names]
+        modules = [name for name in self._fields["preloadable"] if name in sys.modules]
+        self._channel.send(
+            wire.encode("finished", **result, **self._draws.lines, failed_step=failed_step, modules=modules)
+        )
+
+    def _prepare(self) -> Fields | None:
+        """Returns the result if the script cannot start."""
+        fields = self._fields
+        sys.modules["__main__"] = self._main
+        sys.argv = [self._source.filename]
+        sys.path.insert(0, os.path.dirname(fields["path"]))
+        warnings.showwarning = self._report_warning
+        if "TRITON_" in fields["python"]:  # Triton reads its variables on import, which torch._dynamo may have done
+            for name in [name for name in sys.modules if re.match(r"triton($|\.(?!_C\.))", name)]:
+                del sys.modules[name]
+
+        try:
+            if fields["device"]:
+                torch.empty(1, device=fields["device"])
+        except Exception as error:
+            message = f"PyTorch {torch.__version__} cannot use the device {fields['device']}: {error}".split("\n")[0]
+            return {"status": wire.UNSUPPORTED, "failure": {"type": "Unavailable", "message": message}}
+        named_gpus = [gpu for gpu in GPUS if gpu in fields["python"]]
+        if fields["device"] or (named_gpus and not any(map(is_available, named_gpus))):
+            self._modes.append(OneDevice(fields["device"] or "cpu", self._report_stand_in))
+            self._modes[-1].install()
+        if fields["float64"]:
+            torch.set_default_dtype(torch.float64)
+            self._modes += [OnlyFloat64(), self._noise] if self._noise else [OnlyFloat64()]
+        if fields["traced"]:
+            steps = Steps(self._channel, self._source, self._describer, fields["recording"])
+            self._tracer = Tracer(steps, fields["recording"])
+            self._modes += self._tracer.modes
+        if self._modes:
+            BackwardEngine(self._modes, self._tracer.graph.watch if self._tracer else lambda roots: None).install()
+        seed_all(fields["seed"])
+        return None
+
+    def _run_statements(self) -> Fields:
+        statements = self._source.parse()
+        exec("\n".join(self._fields["implied_imports"]), self._scope)
+        process = os.getpid()
+        for statement in statements[: self._fields.get("statement_count")]:
+            try:
+                self._run_statement(statement)
+            finally:
+                if os.getpid() != process:  # the script has forked, and only one process may answer
+                    os._exit(0)
+        if self._fields["times_last_statement"] and statements:
+            return {"timing": self._time(self._source.code_of(statements[-1]))}
+        return {}
+
+    def _run_statement(self, statement: ast.stmt) -> None:
+        span = self._statement = self._source.span_of(statement)
+        self._channel.send(wire.encode("statement", span=span))
+        if self._tracer:
+            self._tracer.steps.statement = span
+            self._tracer.steps.open.clear()
+        code = self._source.code_of(statement)
+        has_read_tensors = may_read_tensors(names_read(statement), self._scope)
+        with self._draws.during(span["line"], code), entered(self._modes):
+            result = eval(code, self._scope)
+        with torch._C.DisableTorchFunction():
+            wait_for_gpu()
+            self._namespace.keep_bare_result(result, span["line"])
+            fresh = self._namespace.take_new_bindings(span, has_read_tensors)
+            if self._fields["recording"] >= wire.HISTORY and not self._tracer:
+                for change in self._namespace.changes(span):
+                    self._channel.post(wire.encode("change", change=change))
+            self._namespace.take_handed_values(fresh, span, self._noise.disturb if self._noise else None)
+            self._match_storages(fresh)
+
+    def _match_storages(self, fresh: list[Binding]) -> None:
+        """The traced run takes over the untraced run's numbers for the storages that have names."""
+        tensors = {f"{self._statement['begin']} {b.name}": b.tensor for b in fresh if has_storage(b.tensor)}
+        if not self._tracer:
+            numbers = {key: self._describer.storage_of(tensor) for key, tensor in tensors.items()}
+            self._channel.post(wire.encode("storages", numbers=numbers))
+            return
+        for key, tensor in tensors.items():
+            own, wanted = self._describer.storage_of(tensor), self._fields["storages"].get(key)
+            if wanted is not None and own >= FIRST_TRACED_STORAGE:
+                self._describer.renumber(tensor, wanted)
+                self._channel.post(wire.encode("renumbered", old=own, new=wanted))
+
+    def _time(self, code: types.CodeType) -> Fields:
+        best, repeats, first = float("inf"), 0, time.perf_counter()
+        with entered(self._modes):
+            while repeats < 3 or time.perf_counter() - first < 0.3:
+                start = time.perf_counter()
+                eval(code, self._scope)
+                wait_for_gpu()
+                best, repeats = min(best, time.perf_counter() - start), repeats + 1
+        return {"best_seconds": best, "repeats": repeats}
+
+    def _report(self, kind: str, severity: int, message: str) -> None:
+        if not self._tracer and message not in self._reported and len(self._reported) < MOST_WARNINGS:
+            self._reported.add(message)
+            line = (self._source.position() or self._statement).get("line", 1)
+            self._channel.send(wire.finding(kind, severity, message, line))
+
+    def _report_warning(self, message: object, category: type[Warning], *_: object, **__: object) -> None:
+        text = " ".join(str(message).split(" (Triggered internally at")[0].split())
+        self._report("warning", wire.WARNING, f"{category.__name__}: {text}")
+
+    def _report_stand_in(self, device: str) -> None:
+        if not self._fields["device"]:
+            self._report("device", wire.NOTE, f"this PyTorch has no {device} device, so the CPU stands in for it")
+
+    def tile(self, request: Fields) -> bytes:
+        owner = self._namespace.owner_of(request["storage"])
+        try:
+            return wire.encode("tile", **(tile_of(owner, request) if owner is not None else {}))
+        except RuntimeError:
+            return wire.encode("tile")

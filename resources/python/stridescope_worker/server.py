@@ -1,0 +1,109 @@
+"""The process that has imported torch. It runs no op itself, and hands each request to children."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import select
+import sys
+
+import torch
+
+from . import wire
+from .attempt import Attempt
+from .child import Child
+from .reaper import Reaper
+from .reconcile import disagreement, failure_with_step
+from .wire import Channel, Frame
+
+# PyTorch imports these on first use, each in up to a second. Once a child has needed one, later ones inherit it.
+PRELOADABLE = ["torch.fx.experimental.symbolic_shapes", "torch._dynamo", "torch.testing._comparison"]
+IDLE_SECONDS = 0.005
+LEAST_TRACING_SECONDS = 2.0
+
+
+class Server:
+    def __init__(self, program: Channel, reaper: Reaper) -> None:
+        self._program = program
+        self._reaper = reaper
+        self._ready: dict[bool, Child] = {}  # by whether it is warmed for tracing
+        self._last_shown: Child | None = None
+        self._kept: Child | None = None
+
+    def serve(self) -> None:
+        self._program.send(wire.encode("ready", version=wire.VERSION))
+        while frame := self._next_message():
+            kind = frame.fields["message"]
+            if kind == "run":
+                self._run(frame)
+            elif kind == "keep" and self._last_shown:
+                if self._kept:
+                    self._kept.dismiss()
+                self._kept, self._last_shown = self._last_shown, None
+            elif kind == "tile_request":
+                self._program.send(self._tile(frame))
+
+    def _next_message(self) -> Frame | None:
+        while (frame := self._program.take()) is None and self._program.is_open:
+            missing = [is_traced for is_traced in (False, True) if is_traced not in self._ready]
+            if select.select([self._program.incoming], [], [], IDLE_SECONDS if missing else None)[0]:
+                self._program.read_some()
+            else:
+                self._ready[missing[0]] = Child(self._reaper, missing[0], has_time=True)
+        return frame
+
+    def _take_child(self, is_traced: bool) -> Child:
+        child = self._ready.pop(is_traced, None)
+        if child and not child.has_ended():
+            return child
+        if child:
+            child.dismiss()
+        return Child(self._reaper, is_traced, has_time=False)
+
+    def _run(self, request: Frame) -> None:
+        fields = request.fields
+        child = self._take_child(is_traced=False)
+        plain = Attempt(child, self._program, request, traced=False, preloadable=PRELOADABLE)
+        plain.follow(fields["time_limit"])
+        if not plain.finished:
+            child.dismiss()  # it may only have been stopped, and still be at work
+        places = plain.finished.fields["places"] if plain.finished else [fields["device"]] * bool(fields["device"])
+        description = f"PyTorch {torch.__version__}" + (f" on {' and '.join(places)}" if places else "")
+        self._program.post(wire.encode("device", description=description))
+        self._preload(plain.finished.fields["modules"] if plain.finished else [])
+        failure = plain.failure
+        spent = [child] if plain.finished and not fields["is_shown"] else []
+        if fields["recording"] >= wire.TRACE and plain.statements and not plain.is_stopped:
+            spent.append(self._take_child(is_traced=True))
+            traced = self._trace(spent[-1], request, plain)
+            failure = failure_with_step(plain, traced)
+            self._program.post(disagreement(plain, traced))
+        ending = dict(status=plain.status, failure=failure, sees_inside_ops=False, digest=None)
+        self._program.send(plain.finished.amended(**ending) if plain.finished else wire.encode("finished", **ending))
+        if fields["is_shown"]:
+            spent += [self._last_shown] if self._last_shown else []
+            self._last_shown = child if plain.finished else None
+        for each in spent:
+            each.dismiss()
+
+    def _trace(self, child: Child, request: Frame, plain: Attempt) -> Attempt:
+        seconds = request.fields["time_limit"]
+        if plain.status == wire.TIMEOUT:  # long enough to reach the statement that hangs, and to see it start
+            seconds = min(seconds, LEAST_TRACING_SECONDS + 3 * plain.seconds_before_last_statement)
+        known = dict(storages=plain.storages, statement_count=len(plain.statements), preloadable=[])
+        return Attempt(child, self._program, request, traced=True, **known).follow(seconds)
+
+    def _preload(self, modules: list[str]) -> None:
+        missing = [name for name in modules if name not in sys.modules]
+        for name in missing:
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+        while missing and self._ready:
+            self._ready.popitem()[1].dismiss()
+
+    def _tile(self, request: Frame) -> bytes:
+        child = self._kept or self._last_shown
+        if child:
+            child.channel.send(request.raw)
+        answer = child.channel.receive() if child else None
+        return answer.raw if answer else wire.encode("tile")

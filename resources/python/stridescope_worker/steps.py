@@ -1,0 +1,162 @@
+"""Sends the steps of a traced run, each before it happens."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+from typing import Any, Iterator, Sequence
+
+import torch
+
+from . import wire
+from .source import Source
+from .tensors import MOST_INLINE_VALUES, Describer, is_plain, is_readable, tensors_in
+from .wire import Channel, Fields
+
+MOST_STEPS = 100_000
+MOST_VALUES_IN_ALL = 64 << 20
+
+
+@contextlib.contextmanager
+def unobserved() -> Iterator[None]:
+    with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+        yield
+
+
+@dataclasses.dataclass
+class Step:
+    op: str
+    inputs: Any
+    position: Fields
+    span: Fields
+    phase: int
+    is_outer: bool
+    extra: Fields
+    number: int = -1
+    is_sent: bool = False
+    given_magnitude: float = 0
+
+
+def _magnitude(values: Any) -> float:
+    """NaN if any tensor or number in it is, else infinite if any is, else finite."""
+    total = 0.0
+    for value in values.values() if isinstance(values, dict) else values:
+        if isinstance(value, (tuple, list, dict)):
+            total += _magnitude(value)
+        elif isinstance(value, float):
+            total += 0 if math.isfinite(value) else abs(value)
+        elif isinstance(value, torch.Tensor) and _has_floats(value):
+            distinct = value.detach()
+            for dim, stride in enumerate(value.stride()):
+                distinct = distinct.narrow(dim, 0, 1) if stride == 0 else distinct
+            if not math.isfinite(distinct.sum().item()):
+                total += _magnitude([distinct.abs().max().float().item()])
+    return total
+
+
+def _has_floats(tensor: torch.Tensor) -> bool:
+    return bool(tensor.is_floating_point() and is_plain(tensor) and tensor.numel() > 0 and is_readable(tensor))
+
+
+class Steps:
+    def __init__(self, channel: Channel, source: Source, describer: Describer, recording: int) -> None:
+        self.open: list[Step] = []
+        self.statement: Fields = {}
+        self.describer = describer
+        self.failed: tuple[str, int] = ("", -1)
+        self._channel = channel
+        self._source = source
+        self._count = 0
+        self._values_left = MOST_VALUES_IN_ALL if recording >= wire.HISTORY else 0
+        self._unreported = {"NaN", "infinity"} if recording >= wire.VALUES else set()
+
+    def begin(self, op: str, inputs: object, span: Fields | None = None, **extra: object) -> Step:
+        """Nothing is sent until `announce`, because many calls turn out to run no op. A `span` makes it a node."""
+        parent = self.open[-1] if self.open else None
+        position = self._source.position() or (parent.position if parent else self.statement)
+        if span:
+            step = Step(op, inputs, position, span, wire.BACKWARD, True, extra)
+        elif parent and parent.position == position:
+            step = Step(op, inputs, position, parent.span, parent.phase, False, extra)
+        else:
+            step = Step(op, inputs, position, position, parent.phase if parent else wire.FORWARD, True, extra)
+        self.open.append(step)
+        return step
+
+    def announce(self) -> None:
+        parent = -1
+        for step in self.open:
+            if not step.is_sent and self._count < MOST_STEPS:
+                self._send(step, parent)
+            step.is_sent = True
+            parent = step.number
+        self._channel.send()
+
+    def _send(self, step: Step, parent: int) -> None:
+        step.number = self._count
+        self._count += 1
+        with unobserved():
+            inputs = [self.describer.describe(tensor) for tensor in tensors_in(step.inputs)]
+            if step.is_outer and self._unreported:
+                step.given_magnitude = _magnitude(step.inputs)
+        fields = dict(op=step.op, parent=parent, phase=step.phase, span=step.span, inputs=inputs, **step.extra)
+        if "options" not in fields and "node" not in fields:
+            fields["options"] = _options(*step.inputs)
+        self._channel.post(wire.encode("step", step=fields))
+        if self._count == MOST_STEPS:
+            message = f"the trace ends here, after {MOST_STEPS} steps"
+            self._channel.post(wire.finding("limit", wire.NOTE, message, step.span["line"]))
+
+    def end(self, step: Step, outputs: object, **extra: object) -> None:
+        self._close_above(step)
+        if step.number < 0:
+            return
+        with unobserved():
+            tensors = list(tensors_in(outputs))
+            described = [self.describer.describe(tensor, "", self._room_for(step, tensor)) for tensor in tensors]
+            if step.is_outer and self._unreported and "empty" not in step.op:
+                self._look_for_nan(step, tensors)
+        self._channel.post(wire.encode("step_end", step=step.number, outputs=described, **extra))
+
+    def fail(self, step: Step, error: BaseException) -> None:
+        self.announce()
+        if self.failed[0] != repr(error):
+            self.failed = (repr(error), self.open[-1].number)
+        self._close_above(step)
+        self._abandon(step)
+
+    def _close_above(self, step: Step) -> None:
+        """A node that raises runs no hook that would close it."""
+        while self.open and (inner := self.open.pop()) is not step:
+            self._abandon(inner)
+
+    def _abandon(self, step: Step) -> None:
+        if step.number >= 0:
+            self._channel.post(wire.encode("step_end", step=step.number, has_finished=False))
+
+    def _room_for(self, step: Step, tensor: torch.Tensor) -> int:
+        if not step.is_outer or not is_plain(tensor) or tensor.numel() > min(self._values_left, MOST_INLINE_VALUES):
+            return -1
+        self._values_left -= tensor.numel()
+        return MOST_INLINE_VALUES if self._values_left > 0 else -1
+
+    def _look_for_nan(self, step: Step, outputs: Sequence[torch.Tensor]) -> None:
+        made = _magnitude(outputs)
+        what = "NaN" if math.isnan(made) else "infinity"
+        if math.isfinite(made) or math.isnan(step.given_magnitude) or made == step.given_magnitude:
+            return
+        if what in self._unreported:
+            self._unreported -= {what, "infinity"}
+            message = f"{'the backward of ' if 'node' in step.extra else ''}{step.op} makes the first {what}"
+            self._channel.post(wire.finding("nan", wire.WARNING, message, step.span["line"], step.number))
+
+
+def _options(args: Sequence[object], kwargs: Fields) -> str:
+    """The arguments that are not tensors."""
+    simple = (int, float, str, tuple, list, slice, torch.dtype, torch.memory_format)
+    return ", ".join(
+        f"{name}{value!r:.60}"
+        for name, value in [*(("", value) for value in args), *((f"{k}=", value) for k, value in kwargs.items())]
+        if isinstance(value, simple) and next(tensors_in(value), None) is None and name != "pin_memory="
+    )

@@ -1,0 +1,33 @@
+"""Reduces a large matrix to as many numbers as a view has room for."""
+
+from __future__ import annotations
+
+import torch
+
+from .tensors import cells_of, values_of
+from .wire import Fields
+
+
+def _blocks(matrix: torch.Tensor, dim: int, most: int, extreme: str) -> torch.Tensor:
+    """Cuts a dimension into at most `most` blocks, all of one length but the last, and takes the extreme of each."""
+    size = matrix.size(dim)
+    if size <= most:
+        return matrix
+    if matrix.stride(dim) == 0:
+        return matrix.narrow(dim, 0, most)
+    length = (size - 1) // most + 1
+    parts = [getattr(torch, extreme)(matrix.unfold(dim, length, length), -1)]
+    if rest := size % length:
+        parts.append(getattr(torch, extreme)(matrix.narrow(dim, size - rest, rest), dim, True))
+    return torch.cat(parts, dim)
+
+
+def tile_of(owner: torch.Tensor, request: Fields) -> Fields:
+    layout, rows, columns = request["matrix"], request["rows"], request["columns"]
+    matrix = cells_of(owner).as_strided(layout["sizes"], layout["strides"], layout["offset"])
+    matrix = _blocks(matrix, 0, rows, "amax") if matrix.stride(0) == 0 else matrix
+    highest, lowest = (
+        _blocks(_blocks(matrix, 1, columns, extreme), 0, rows, extreme).cpu().double() for extreme in ("amax", "amin")
+    )
+    tile = torch.where(-lowest > highest, lowest, highest)
+    return {"rows": tile.size(0), "columns": tile.size(1), "values": values_of(tile)}
