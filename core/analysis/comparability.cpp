@@ -39,13 +39,24 @@ bool makesInput(const Run& run, int line) {
                        [&](const Input& input) { return input.statement.line == line; });
 }
 
-/// Our own devices all draw from PyTorch's CPU stream, which its GPUs do not.
-std::optional<Difference> findDrawOnGpu(const Run& run, const Run& other) {
-    for (const int line : run.gpuRandomLines) {
-        if (!makesInput(run, line) && std::count(other.gpuRandomLines.begin(), other.gpuRandomLines.end(), line) == 0)
-            return Difference{
-                Difference::Value, Severity::Warning, line, "",
-                "one side draws these random numbers from a GPU's own stream, so nothing is compared from here on"};
+/// Our own devices all share one stream. PyTorch's GPUs have their own, and its builds differ in how they use it.
+std::optional<Difference> findOtherDraw(const Run& left, const Run& right) {
+    if (left.seesInsideOps && right.seesInsideOps)
+        return std::nullopt;
+    for (const Change& a : left.changes) {
+        const int line = a.statement.line;
+        if (!a.values || !std::binary_search(left.randomLines.begin(), left.randomLines.end(), line) ||
+            makesInput(left, line))
+            continue;
+        const auto b = std::find_if(right.changes.begin(), right.changes.end(), [&](const Change& each) {
+            return each.statement.line == line && each.name == a.name && each.values &&
+                   each.layout.sizes == a.layout.sizes;
+        });
+        if (b != right.changes.end() && measureDifference(a, *b, std::nullopt).blame != Blame::Rounding)
+            return Difference{Difference::Value, Severity::Warning, line, a.name,
+                              fmt::format("{} differs, but the sides need not draw the same random numbers for it, so "
+                                          "nothing is compared from here on",
+                                          a.name)};
     }
     return std::nullopt;
 }
@@ -54,8 +65,8 @@ std::optional<Difference> findDrawOnGpu(const Run& run, const Run& other) {
 
 std::optional<Difference> findRightfulParting(const Run& left, const Run& right) {
     std::optional<Difference> first;
-    for (const std::optional<Difference>& found : {findSeveredWrite(left, right), findSeveredWrite(right, left),
-                                                   findDrawOnGpu(left, right), findDrawOnGpu(right, left)}) {
+    for (const std::optional<Difference>& found :
+         {findSeveredWrite(left, right), findSeveredWrite(right, left), findOtherDraw(left, right)}) {
         if (found && (!first || found->line < first->line))
             first = found;
     }
@@ -67,7 +78,7 @@ std::set<int> linesOfArbitraryInputs(const Run& left, const Run& right) {
     if (left.seesInsideOps && right.seesInsideOps)
         return lines;
     lines.insert(left.randomLines.begin(), left.randomLines.end());
-    lines.insert(left.gpuRandomLines.begin(), left.gpuRandomLines.end());
+
     for (const Step& step : left.steps) {
         if (step.parent < 0 && step.op.find("empty") != std::string::npos)
             lines.insert(step.statement.line);

@@ -14,8 +14,8 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run",    "tile_request", "ops",    "warm_up",  "device", "statement", "step", "call",  "fallback",  "step_end",
-    "change", "finding",      "output", "finished", "tile",   "keep",      "stop", "ready", "renumbered"};
+    "run",    "tile_request", "ops",    "warm_up",  "device", "statement", "step", "call",  "fallback",   "step_end",
+    "change", "finding",      "output", "finished", "tile",   "keep",      "stop", "ready", "renumbered", "stale"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -120,9 +120,8 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, Finished>)
         fields(f("status", v.run.status), f("failure", v.run.failure), f("tensors", v.run.tensors),
                f("inputs", v.run.inputs), f("scalars", v.run.scalars), f("random_lines", v.run.randomLines),
-               f("gpu_random_lines", v.run.gpuRandomLines), f("fill_types", v.run.fillTypes),
-               f("seconds", v.run.seconds), f("timing", v.run.timing), f("sees_inside_ops", v.run.seesInsideOps),
-               f("is_worker_spent", v.isWorkerSpent));
+               f("fill_types", v.run.fillTypes), f("seconds", v.run.seconds), f("timing", v.run.timing),
+               f("sees_inside_ops", v.run.seesInsideOps), f("is_worker_spent", v.isWorkerSpent));
 }
 
 template <class T, template <class...> class Template>

@@ -87,6 +87,11 @@ struct Ready {
     bool operator==(const Ready&) const = default;
 };
 
+/// In answer to a request: what earlier runs have loaded would spoil this one, which needs a new worker.
+struct Stale {
+    bool operator==(const Stale&) const = default;
+};
+
 // A worker sends these as it goes, each before what it announces happens, so that a crash leaves a trace.
 struct DeviceOpened {
     std::string description;
@@ -167,7 +172,7 @@ struct Finished {
 
 using Message =
     std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
-                 StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready, Renumbered>;
+                 StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready, Renumbered, Stale>;
 
 /// One whole frame.
 std::string encode(const Message& message);

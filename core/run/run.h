@@ -137,8 +137,8 @@ struct Run {
     std::vector<Change> changes;
     std::vector<NamedScalar> scalars;
     std::vector<Finding> findings;
-    std::vector<int> randomLines;     ///< Where the top-level statements start that drew from PyTorch's random stream.
-    std::vector<int> gpuRandomLines;  ///< And those that drew from another, a real GPU's.
+    std::vector<int> randomLines; ///< Where the top-level statements start that drew from PyTorch's random stream.
+
     std::vector<DType> fillTypes;     ///< The dtype of each fill with random floats, in order.
     std::vector<std::string> devices; ///< What it was computed on, in words: "the simulated GPU".
     std::string output;

@@ -27,11 +27,15 @@ Deadline after(std::chrono::duration<double> wait) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(WorkerCommand command)
-    : m_command(std::move(command)),
-      m_process(m_command.arguments,
-                m_command.isForeign() ? ChildProcess::StandardStreams : ChildProcess::OwnDescriptor),
-      m_channel(m_process.socket(), m_process.socket()), m_isReady(!m_command.isForeign()) {
+WorkerProcess::WorkerProcess(WorkerCommand command) : m_command(std::move(command)) {
+    start();
+}
+
+void WorkerProcess::start() {
+    m_process.emplace(m_command.arguments,
+                      m_command.isForeign() ? ChildProcess::StandardStreams : ChildProcess::OwnDescriptor);
+    m_channel = {m_process->socket(), m_process->socket()};
+    m_isReady = !m_command.isForeign();
     if (!m_command.isForeign())
         return;
     m_channel.expectGreeting();
@@ -46,7 +50,7 @@ WorkerProcess::~WorkerProcess() {
 /// A Python is given time to end its children, and ssh to say how it ended.
 int WorkerProcess::end() {
     const bool endsByItself = m_command.isForeign() && (!m_channel.isOpen() || (m_isReady && m_command.host.empty()));
-    return m_process.end(endsByItself ? exitLimit : 0ms);
+    return m_process->end(endsByItself ? exitLimit : 0ms);
 }
 
 void WorkerProcess::send(const Message& message) {
@@ -75,8 +79,8 @@ std::optional<Message> WorkerProcess::await(Deadline deadline, const std::stop_t
 }
 
 std::optional<Run> WorkerProcess::awaitReadiness(const std::stop_token& stop) {
-    if (m_process.startError() != 0)
-        return unstartable(m_command, m_process.startError());
+    if (m_process->startError() != 0)
+        return unstartable(m_command, m_process->startError());
     if (m_isReady)
         return std::nullopt;
     std::optional<Message> first = await(after(startLimit), stop);
@@ -91,7 +95,7 @@ std::optional<Run> WorkerProcess::awaitReadiness(const std::stop_token& stop) {
     if (ready)
         return mismatched(m_command, ready->version);
     if (!first)
-        return neverReady(m_command, isSilent ? std::nullopt : std::optional(waitStatus), m_process.complaint());
+        return neverReady(m_command, isSilent ? std::nullopt : std::optional(waitStatus), m_process->complaint());
     RunBuilder refusal;
     refusal.take(std::move(*first));
     if (!refusal.isFinished())
@@ -99,17 +103,19 @@ std::optional<Run> WorkerProcess::awaitReadiness(const std::stop_token& stop) {
     return std::move(refusal).finish();
 }
 
-bool WorkerProcess::follow(RunBuilder& builder, Deadline deadline, const RunOptions& options) {
+WorkerProcess::Progress WorkerProcess::follow(RunBuilder& builder, Deadline deadline, const RunOptions& options) {
     while (std::optional<Message> message = await(deadline, options.stop)) {
+        if (std::holds_alternative<Stale>(*message))
+            return Progress::Stale;
         if (options.watch)
             options.watch(*message);
         if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
             end();
         builder.take(std::move(*message));
         if (builder.isFinished())
-            return true;
+            return Progress::Finished;
     }
-    return false;
+    return Progress::Unfinished;
 }
 
 Run WorkerProcess::run(const Target& target, const Request& request, const RunOptions& options) {
@@ -122,12 +128,18 @@ Run WorkerProcess::run(const Target& target, const Request& request, const RunOp
             builder.take(Found{std::move(note)});
         send(message);
         // One that forks runs the script twice.
-        if (follow(builder, after(forks() ? 2 * options.limit + 3 * answerLimit : options.limit), options))
-            return std::move(builder).finish();
-        if (forks() && options.stop.stop_requested()) {
+        Progress progress =
+            follow(builder, after(forks() ? 2 * options.limit + 3 * answerLimit : options.limit), options);
+        if (progress == Progress::Unfinished && forks() && options.stop.stop_requested()) {
             send(Stop{});
-            if (follow(builder, after(answerLimit), {}))
-                return std::move(builder).finish();
+            progress = follow(builder, after(answerLimit), {});
+        }
+        if (progress == Progress::Finished)
+            return std::move(builder).finish();
+        if (progress == Progress::Stale) {
+            end();
+            start();
+            return run(target, request, options);
         }
     } catch (const ProtocolError& error) {
         end();
@@ -136,7 +148,7 @@ Run WorkerProcess::run(const Target& target, const Request& request, const RunOp
     }
     const int waitStatus = end();
     if (!m_channel.isOpen())
-        return diedMidRun(std::move(builder), m_command, waitStatus, m_process.complaint());
+        return diedMidRun(std::move(builder), m_command, waitStatus, m_process->complaint());
     return std::move(builder).abandon(Status::Timeout, "Timeout",
                                       options.stop.stop_requested()
                                           ? "the run was stopped"

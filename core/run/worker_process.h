@@ -28,11 +28,11 @@ public:
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
-    pid_t processId() const { return m_process.id(); }
+    pid_t processId() const { return m_process->id(); }
     const WorkerCommand& command() const { return m_command; }
     /// It hands each run to a child, so it survives any script, and can keep one run while it does another.
     bool forks() const { return m_command.isPython(); }
-    bool isAlive() { return m_process.isAlive(); }
+    bool isAlive() { return m_process->isAlive(); }
     void warmUp();
 
     /// A stop request or the time limit gives a Run with status Timeout, and kills a worker that does not fork.
@@ -46,22 +46,23 @@ public:
     std::optional<protocol::Tile> tile(const protocol::TileRequest& request, const std::stop_token& stop = {});
 
 private:
+    void start();
     void send(const protocol::Message& message);
     /// The next message; nothing at the deadline, on a stop request, or if the worker has gone.
     std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop);
     /// The result, if it does not get ready.
     std::optional<Run> awaitReadiness(const std::stop_token& stop);
-    /// False if the run has not finished by then.
-    bool follow(RunBuilder& builder, protocol::Deadline deadline, const RunOptions& options);
+    enum class Progress { Finished, Unfinished, Stale };
+    Progress follow(RunBuilder& builder, protocol::Deadline deadline, const RunOptions& options);
     template <class Answer>
     std::optional<Answer> ask(const protocol::Message& question, const std::stop_token& stop);
     /// Returns its wait status.
     int end();
 
     WorkerCommand m_command;
-    ChildProcess m_process;
-    protocol::Channel m_channel;
-    bool m_isReady;
+    std::optional<ChildProcess> m_process;
+    protocol::Channel m_channel{-1, -1};
+    bool m_isReady = false;
 };
 
 /// Answers one request after another, with a new worker whenever the last has died.

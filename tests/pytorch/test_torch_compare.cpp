@@ -39,7 +39,7 @@ private slots:
     void agreeingScriptsRaiseNoAlarm_data() {
         QTest::addColumn<QString>("script");
         QTest::newRow("inputs that differ by right") << "a = torch.randn(40)\nb = torch.empty(50)\nb[:40] = a";
-        QTest::newRow("dropout") << "x = torch.ones(30)\ny = F.dropout(x).sum(0) / 7";
+
         QTest::newRow("another formula")
             << "x = torch.tensor(0.7).double().expand(99).requires_grad_()\nx.var().backward()";
         QTest::newRow("lazy zeros") << "x = torch.ones(9, requires_grad=True)\ng, = torch.autograd.grad(x.abs().sum(), "
@@ -62,6 +62,16 @@ private slots:
             for (const TraceRow& row : found->withFirst[0].rows)
                 QVERIFY(row.state != TraceRow::Differs);
         }
+    }
+
+    void otherRandomNumbersEndTheComparisonWithoutAnAlarm() {
+        const auto found =
+            survey("x = torch.ones(30)\ny = x + torch.rand(60)[::torch.cuda.is_available() + 1][:30]\nz = y * 2",
+                   {"sim", "torch"});
+        if (found->withFirst[0].differences.empty())
+            QSKIP("that PyTorch has a GPU, so both sides draw alike");
+        QCOMPARE(found->withFirst[0].decisive()->severity, Severity::Warning);
+        SS_CONTAINS(found->withFirst[0].decisive()->message, "need not draw the same random numbers");
     }
 
     void theWrongGatherOfOneReleaseIsReported() {

@@ -88,6 +88,14 @@ private slots:
         QCOMPARE(numbersOf(real.tensor("x")->values), std::vector<double>({3, 0, 0, 0, 0, 0}));
     }
 
+    void transformsAndCompiledFunctionsAreTracedToo() {
+        const Run real = run({"x = torch.rand(3, 4)\ny = torch.vmap(torch.func.grad(lambda t: t.sin().sum()))(x)\n"
+                              "z = torch.compile(lambda t: t.tanh(), backend='eager')(y)"});
+        QVERIFY2(real.isClean() && findingsOf(real, "trace").empty(), findingsOf(real, "trace").c_str());
+        SS_CONTAINS(stepsOf(real), "2 sin backward; > 2 cos;");
+        SS_CONTAINS(stepsOf(real), "3 tanh;");
+    }
+
     void aPasteKeepsItsLinesAndAnErrorItsTraceback() {
         const std::string script =
             "It fails:\n\n>>> def f(t):\n...     return F.linear(t, t.t())\n>>> f(torch.ones(2, 3))\n";

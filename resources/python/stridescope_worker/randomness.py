@@ -22,22 +22,21 @@ def seed_all(seed: int) -> None:
         numpy.random.seed(seed % 2**32)
 
 
-def _positions() -> dict[str, object]:
-    """A CUDA stream stands at offset 0 until its first draw."""
+def _position() -> object:
+    """Of all streams. A CUDA one stands at offset 0 until its first draw."""
     with torch._C.DisableTorchFunction():
         offsets = [each.get_offset() for each in torch.cuda.default_generators] if torch.cuda.is_initialized() else []
-        return {"random_lines": values_of(torch.get_rng_state()).data, "gpu_random_lines": sum(offsets)}
+        return values_of(torch.get_rng_state()).data, sum(offsets)
 
 
 class DrawWatch:
     def __init__(self, is_on: bool) -> None:
-        self.lines: dict[str, list[int]] = {"random_lines": [], "gpu_random_lines": []}
+        self.lines: list[int] = []
         self._is_on = is_on
 
     @contextlib.contextmanager
     def during(self, line: int, code: CodeType) -> Iterator[None]:
-        before = _positions() if self._is_on and "manual_seed" not in code.co_names else None
+        before = _position() if self._is_on and "manual_seed" not in code.co_names else None
         yield
-        for stream, position in _positions().items() if before else ():
-            if before and position != before[stream]:
-                self.lines[stream].append(line)
+        if before and before != _position():
+            self.lines.append(line)

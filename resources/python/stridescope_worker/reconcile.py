@@ -28,7 +28,7 @@ def failure_with_step(plain: Attempt, traced: Attempt) -> Fields | None:
 def disagreement(plain: Attempt, traced: Attempt) -> bytes:
     """A finding, or nothing."""
     line = traced.statements[-1]["line"] if traced.statements else 1
-    if traced.failure and traced.status == wire.TIMEOUT != plain.status:
+    if traced.status == wire.TIMEOUT and _ending(traced) != _ending(plain):
         return wire.finding("trace", wire.NOTE, FROM_SECOND_RUN + "which was cut short here", line)
     if _ending(traced) != _ending(plain):
         what = (

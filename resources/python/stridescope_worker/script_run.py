@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 
 import sys
 import time
@@ -76,7 +75,7 @@ class ScriptRun:
             result["places"] = [device_name(torch.device(place)) for place in names]
         modules = [name for name in self._fields["preloadable"] if name in sys.modules]
         self._channel.send(
-            wire.encode("finished", **result, **self._draws.lines, failed_step=failed_step, modules=modules)
+            wire.encode("finished", **result, random_lines=self._draws.lines, failed_step=failed_step, modules=modules)
         )
 
     def _prepare(self) -> Fields | None:
@@ -86,10 +85,6 @@ class ScriptRun:
         sys.argv = [self._source.filename]
         sys.path.insert(0, os.path.dirname(fields["path"]))
         warnings.showwarning = self._report_warning
-        if "TRITON_" in fields["python"]:  # Triton reads its variables on import, which torch._dynamo may have done
-            for name in [name for name in sys.modules if re.match(r"triton($|\.(?!_C\.))", name)]:
-                del sys.modules[name]
-
         try:
             if fields["device"]:
                 torch.empty(1, device=fields["device"])
@@ -104,6 +99,7 @@ class ScriptRun:
             torch.set_default_dtype(torch.float64)
             self._modes += [OnlyFloat64(), self._noise] if self._noise else [OnlyFloat64()]
         if fields["traced"]:
+            os.environ["TORCHDYNAMO_DISABLE"] = "1"  # torch.compile would compile the tracer along with the script
             steps = Steps(self._channel, self._source, self._describer, fields["recording"])
             self._tracer = Tracer(steps, fields["recording"])
             self._modes += self._tracer.modes

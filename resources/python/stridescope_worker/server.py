@@ -22,6 +22,11 @@ IDLE_SECONDS = 0.005
 LEAST_TRACING_SECONDS = 2.0
 
 
+def _configures_triton(request: Frame) -> bool:
+    """Triton reads its variables as it is imported, and torch._dynamo imports it."""
+    return "TRITON_" in request.fields["python"]
+
+
 class Server:
     def __init__(self, program: Channel, reaper: Reaper) -> None:
         self._program = program
@@ -29,12 +34,15 @@ class Server:
         self._ready: dict[bool, Child] = {}  # by whether it is warmed for tracing
         self._last_shown: Child | None = None
         self._kept: Child | None = None
+        self._has_imported_triton = False
 
     def serve(self) -> None:
         self._program.send(wire.encode("ready", version=wire.VERSION))
         while frame := self._next_message():
             kind = frame.fields["message"]
-            if kind == "run":
+            if kind == "run" and self._has_imported_triton and _configures_triton(frame):
+                self._program.send(wire.encode("stale"))
+            elif kind == "run":
                 self._run(frame)
             elif kind == "keep" and self._last_shown:
                 if self._kept:
@@ -70,7 +78,8 @@ class Server:
         places = plain.finished.fields["places"] if plain.finished else [fields["device"]] * bool(fields["device"])
         description = f"PyTorch {torch.__version__}" + (f" on {' and '.join(places)}" if places else "")
         self._program.post(wire.encode("device", description=description))
-        self._preload(plain.finished.fields["modules"] if plain.finished else [])
+        if plain.finished and not _configures_triton(request):
+            self._preload(plain.finished.fields["modules"])
         failure = plain.failure
         spent = [child] if plain.finished and not fields["is_shown"] else []
         if fields["recording"] >= wire.TRACE and plain.statements and not plain.is_stopped:
@@ -98,6 +107,7 @@ class Server:
         for name in missing:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
+        self._has_imported_triton |= bool(missing) and "triton" in sys.modules
         while missing and self._ready:
             self._ready.popitem()[1].dismiss()
 

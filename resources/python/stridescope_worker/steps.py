@@ -20,7 +20,7 @@ MOST_VALUES_IN_ALL = 64 << 20
 
 @contextlib.contextmanager
 def unobserved() -> Iterator[None]:
-    with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+    with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction(), torch._C._DisableFuncTorch():
         yield
 
 

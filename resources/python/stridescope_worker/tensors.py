@@ -46,7 +46,10 @@ def is_plain(tensor: torch.Tensor) -> bool:
 def stand_in(tensor: torch.Tensor) -> torch.Tensor:
     """The nearest thing that the program can show. It is on the meta device if there are no values to be had."""
     try:
+        while torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+            tensor = torch._C._functorch.get_unwrapped(tensor)
         source = tensor.detach()
+
         if tensor._is_zerotensor():
             source = torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu").zero_()
 
