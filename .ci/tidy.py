@@ -1,16 +1,21 @@
 """Runs clang-tidy on each source file, unless it has already passed with the same text, headers and settings."""
 
 import concurrent.futures
+import dataclasses
 import functools
 import hashlib
 import json
 import os
 import pathlib
+import shlex
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "stridescope" / "tidy"
+MOST_TOGETHER = 6
 
 
 def output_of(*command: str | pathlib.Path) -> str:
@@ -32,37 +37,74 @@ def digest_of(path: pathlib.Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
-def complaints(build: pathlib.Path, source: pathlib.Path, settings: str, includes: list[pathlib.Path]) -> str:
-    passed = CACHE / hashlib.sha256(settings.encode() + b"".join(map(digest_of, includes))).hexdigest()
-    if passed.exists():
-        return ""
-    result = subprocess.run(["clang-tidy", "-p", build, "--quiet", source], check=False, capture_output=True, text=True)
-    if result.returncode != 0:
-        return result.stdout or result.stderr or f"clang-tidy failed on {source}\n"
-    passed.touch()
-    return ""
+@dataclasses.dataclass
+class Source:
+    path: pathlib.Path
+    flags: tuple[str, ...]
+    passed: pathlib.Path  # exists once it has
+
+
+def flags_of(command: str) -> tuple[str, ...]:
+    words = shlex.split(command)
+    return tuple(words[1 : words.index("-o")])
+
+
+def joined(sources: list[Source]) -> str:
+    """One text of several files, each header included by only the first that has it."""
+    lines: list[str] = []
+    for source in sources:
+        earlier = {line for line in lines if line.startswith("#include")}
+        lines += [line for line in source.path.read_text().splitlines() if line not in earlier]
+    return "\n".join(lines)
+
+
+def complaints(build: pathlib.Path, sources: list[Source]) -> list[str]:
+    """Nearly all the time goes on the headers, so files are first tried together. That fails if one has a fault or
+    two share a private name, and then the halves are tried."""
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as together:
+        together.write(joined(sources))
+        together.flush()
+        first = sources[0].path
+        checked = [first] if len(sources) == 1 else [together.name, f"--config-file={ROOT / '.clang-tidy'}"]
+        command = ["clang-tidy", "--quiet", *map(str, checked), "--", *sources[0].flags]
+        result = subprocess.run(command, cwd=build, check=False, capture_output=True, text=True)
+    if result.returncode == 0:
+        for source in sources:
+            source.passed.touch()
+        return []
+    if len(sources) == 1:
+        return [result.stdout or result.stderr or f"clang-tidy failed on {first}\n"]
+    half = len(sources) // 2
+    return complaints(build, sources[:half]) + complaints(build, sources[half:])
+
+
+def sources_of(build: pathlib.Path) -> Iterator[Source]:
+    configurations = [ROOT / ".clang-tidy", *sorted(ROOT.glob("gpu/*/.clang-tidy"))]
+    settings = output_of("clang-tidy", "--version") + "".join(each.read_text() for each in configurations)
+    includes = included_files(build)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        path = pathlib.Path(entry["file"])
+        # The kernels are checked as the simulator builds them.
+        if not path.is_relative_to(build) and "nvcc" not in entry["command"]:
+            key = (settings + entry["command"].replace(str(ROOT), "")).encode() + b"".join(
+                map(digest_of, includes[path])
+            )
+            yield Source(path, flags_of(entry["command"]), CACHE / hashlib.sha256(key).hexdigest())
 
 
 def main() -> int:
     build = pathlib.Path(sys.argv[1]).resolve()
     CACHE.mkdir(parents=True, exist_ok=True)
-    configurations = [ROOT / ".clang-tidy", *sorted(ROOT.glob("gpu/*/.clang-tidy"))]
-    shared_settings = output_of("clang-tidy", "--version") + "".join(each.read_text() for each in configurations)
-    includes = included_files(build)
-    # The kernels are checked as the simulator builds them; clang-tidy would also try nvcc's command, and fail.
-    entries = [e for e in json.loads((build / "compile_commands.json").read_text()) if "nvcc" not in e["command"]]
-    (build / "tidy").mkdir(exist_ok=True)
-    (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
-
+    sources = list(sources_of(build))
+    alike: dict[object, list[Source]] = {}
+    for source in sources:
+        if not source.passed.exists():
+            has_own_settings = (source.path.parent / ".clang-tidy").exists()
+            alike.setdefault(source.path if has_own_settings else source.flags, []).append(source)
+    batches = [each[i : i + MOST_TOGETHER] for each in alike.values() for i in range(0, len(each), MOST_TOGETHER)]
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = []
-        for entry in entries:
-            source = pathlib.Path(entry["file"])
-            if not source.is_relative_to(build):
-                settings = shared_settings + entry["command"].replace(str(ROOT), "")
-                jobs.append(pool.submit(complaints, build / "tidy", source, settings, includes[source]))
-        failures = [text for job in jobs if (text := job.result())]
-    print(*failures, f"clang-tidy: {len(jobs) - len(failures)} of {len(jobs)} files are clean", sep="\n")
+        failures = [text for found in pool.map(functools.partial(complaints, build), batches) for text in found]
+    print(*failures, f"clang-tidy: {len(sources) - len(failures)} of {len(sources)} files are clean", sep="\n")
     return 1 if failures else 0
 
 
