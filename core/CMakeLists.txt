@@ -24,9 +24,12 @@ add_core_library(eval core_ops core_syntax)
 add_core_library(run core_layout core_syntax)
 add_core_library(worker core_eval core_cpu core_run Threads::Threads)
 add_core_library(analysis core_run core_syntax)
-add_core_library(export core_analysis)
+add_core_library(sweep core_analysis Threads::Threads)
+add_core_library(export core_sweep core_picture)
 add_core_library(selftest core_analysis core_ops)
 
+set_source_files_properties(export/bug_report.cpp
+    PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
 target_link_libraries(core_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)

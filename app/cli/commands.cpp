@@ -6,11 +6,10 @@
 #include "core/base/text.h"
 #include "core/export/comparison_report.h"
 #include "core/export/json_documents.h"
-#include "core/export/pytorch_script.h"
+#include "core/export/sweep_report.h"
 #include "core/export/text_report.h"
 #include "core/run/interpreters.h"
 #include "core/run/programs.h"
-#include "core/run/worker_process.h"
 #include "core/selftest/selftest.h"
 
 #include <unistd.h>
@@ -18,7 +17,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <filesystem>
 #include <map>
 
 namespace stridescope::cli {
@@ -28,19 +26,19 @@ constexpr int64_t cellsNudged = 256;
 
 constexpr int64_t mostComparedValues = int64_t{1} << 24;
 
+Tester testerFor(const Options& options, const std::string& target) {
+    return {Target::parse(target), std::chrono::duration<double>(options.timeLimit)};
+}
+
+Runner runnerOf(Tester tester, const Options& options) {
+    return [tester = std::move(tester), path = absolutePathOf(options.file)](Request request) mutable {
+        request.path = path;
+        return tester.run(request);
+    };
+}
+
 Runner runnerFor(const Options& options, const std::string& target) {
-    std::error_code ignored;
-    const std::string path =
-        options.file.empty() || options.file == "-" ? "" : std::filesystem::absolute(options.file, ignored).string();
-    return
-        [target, path, runner = workerRunner(Target::parse(target), std::chrono::duration<double>(options.timeLimit))](
-            Request request) {
-            request.path = path;
-            Run run = runner(request);
-            if (run.isUnavailable())
-                throw UsageError("cannot run on {}: {}", target, run.failure->message).withHint(run.failure->hint);
-            return run;
-        };
+    return runnerOf(testerFor(options, target), options);
 }
 
 std::string secondsText(double seconds) {
@@ -94,10 +92,13 @@ ExitStatus compareCommand(const Options& options) {
                           .seed = options.seed,
                           .recording = Recording::History,
                           .mostChangedValues = mostComparedValues};
-    std::map<std::string, Runner> runners; // so that a PyTorch that also judges starts only once
+    std::map<std::string, Tester> testers; // so that a PyTorch that also judges starts only once
     const TargetSurvey survey(request, targets, [&](const Target& target) {
-        return runners.try_emplace(target.text, runnerFor(options, target.text)).first->second;
+        if (!testers.contains(target.text))
+            testers.emplace(target.text, testerFor(options, target.text));
+        return runnerOf(testers.at(target.text), options);
     });
+    std::optional<Fault> diagnosis;
     std::vector<std::string> reports;
     ExitStatus status = statusOf(survey.runs[0]);
     for (size_t i = 1; i < names.size(); ++i) {
@@ -106,10 +107,17 @@ ExitStatus compareCommand(const Options& options) {
         status = std::max({status, statusOf(survey.runs[i]), differs ? Faulty : Clean});
         reports.push_back(
             comparisonReport(comparison, survey.sides[0], survey.sides[i], shownName(options), request.script));
+        if (const std::optional<int> strided = stridedSideOf(targets[0], targets[i]);
+            strided && differs && !diagnosis) {
+            diagnosis = diagnoseAgainstDense(
+                {.script = request.script, .seed = request.seed, .path = absolutePathOf(options.file)},
+                testers.at(targets[*strided * i].text));
+            reports.back() += diagnosis ? fmt::format("\n{}.\n{}", diagnosis->sentence(), faultMap(*diagnosis)) : "";
+        }
     }
     if (names.size() > 2 || (targets[0].engine == Target::Torch && targets[1].engine == Target::Torch))
         reports.push_back(behaviourTable(survey.behaviours));
-    print(options.isJson ? compareDocument(survey) : join(reports, "\n"));
+    print(options.isJson ? compareDocument(survey, diagnosis) : join(reports, "\n"));
     return status;
 }
 
@@ -146,17 +154,6 @@ ExitStatus targetsCommand(const Options& options) {
         text += target.hint.empty() ? "" : fmt::format("{:8}hint: {}\n", "", target.hint);
     }
     print(options.isJson ? targetsDocument(targets) : text);
-    return Clean;
-}
-
-ExitStatus exportCommand(const Options& options) {
-    const Runner runner = runnerFor(options, options.target);
-    const Request request{readScriptFile(options.file), options.seed};
-    const std::string reproducer = exportPyTorch(request, runner(request));
-    if (!options.outputFile.empty())
-        writeFile(options.outputFile, reproducer, options.file);
-    if (options.isJson || options.outputFile.empty())
-        print(options.isJson ? textDocument("reproducer", reproducer) : reproducer);
     return Clean;
 }
 

@@ -20,6 +20,13 @@ struct Options {
     std::string only = "*";
     std::string addedPython;
     std::string removedPython;
+    std::vector<std::string> files; ///< Of a sweep.
+    double seconds = 0;             ///< 0 if none were given.
+    std::string shard;
+    std::string caseName;
+    std::string junitFile;
+    int jobs = 0; ///< 0 to suit the target.
+    std::string form = "pytorch";
     int64_t side = 0; ///< 0 to suit the target.
 };
 
@@ -28,7 +35,6 @@ ExitStatus runCommand(const Options& options);
 ExitStatus compareCommand(const Options& options);
 ExitStatus benchCommand(const Options& options);
 ExitStatus targetsCommand(const Options& options);
-ExitStatus exportCommand(const Options& options);
 ExitStatus gradcheckCommand(const Options& options);
 ExitStatus selftestCommand(const Options& options);
 ExitStatus opsCommand(const Options& options);

@@ -40,6 +40,11 @@ std::string readScriptFile(const std::string& path) {
     }
 }
 
+std::string absolutePathOf(const std::string& path) {
+    std::error_code ignored;
+    return path.empty() || path == "-" ? "" : std::filesystem::absolute(path, ignored).string();
+}
+
 void writeFile(const std::string& path, const std::string& text, const std::string& source) {
     if (std::error_code absent; std::filesystem::equivalent(path, source, absent))
         throw UsageError("{} is the script itself, which would be lost", path);

@@ -7,6 +7,8 @@ namespace stridescope::cli {
 
 /// "-" is standard input.
 std::string readScriptFile(const std::string& path);
+/// Empty for standard input, or for no file.
+std::string absolutePathOf(const std::string& path);
 /// Refuses to replace the script at `source`.
 void writeFile(const std::string& path, const std::string& text, const std::string& source);
 void print(const std::string& text);

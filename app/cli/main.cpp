@@ -1,7 +1,8 @@
-#include "app/cli/commands.h"
+#include "app/cli/sweep_commands.h"
 #include "app/worker/gpus.h"
 #include "core/base/error.h"
 #include "core/export/json_documents.h"
+#include "core/export/reproducer.h"
 #include "core/worker/serve.h"
 
 #include <CLI/CLI.hpp>
@@ -55,13 +56,43 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     comparing->add_option("--on", options.comparedTargets, targetHelp + "; twice or more")
         ->type_name("TARGET")
         ->allow_extra_args(false);
-    CLI::App* exporting = seeded(onScript(add("export", "Write a script as a stand-alone reproducer", exportCommand)));
-    exporting->add_option("--as", "The form of the reproducer")
-        ->type_name("FORM")
-        ->check(CLI::IsMember({"pytorch"}))
-        ->required();
-    exporting->add_option("-o,--output", options.outputFile, "Write to this file and not to standard output")
-        ->type_name("FILE");
+    const auto withCase = [&](CLI::App* subcommand, const char* purpose) {
+        subcommand->add_option("--case", options.caseName, purpose)->type_name("NAME");
+        return seeded(subcommand);
+    };
+    const auto addSeconds = [&](CLI::App* subcommand, const char* purpose) {
+        subcommand->add_option("--seconds", options.seconds, purpose)
+            ->type_name("S")
+            ->check(CLI::Range(0.001, 1e7).description(""));
+    };
+    CLI::App* sweeping =
+        withCase(onTarget(add("sweep", "Find the layouts, sizes and dtypes that break a script", sweepCommand)),
+                 "Run only this case");
+    sweeping->add_option("FILE", options.files, "One script or more; - for standard input")
+        ->type_name("")
+        ->required()
+        ->each([&](const std::string& file) { options.file = file; });
+    addSeconds(sweeping, "Go on with random layouts for this long, and no longer");
+    sweeping->add_option("--shard", options.shard, "Run the Ith of every N cases")->type_name("I/N");
+    sweeping->add_option("--junit", options.junitFile, "Also write JUnit XML")->type_name("FILE");
+    sweeping->add_option("-j,--jobs", options.jobs, "How many workers (one for each core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+    const auto writing = [&](CLI::App* subcommand) {
+        addFile(withCase(limited(subcommand), "Take this case of the script's sweep in its place"))->required();
+        subcommand->add_option("--on", options.comparedTargets, targetHelp + "; twice for a difference")
+            ->type_name("TARGET")
+            ->allow_extra_args(false);
+        subcommand->add_option("-o,--output", options.outputFile, "Write to this file and not to standard output")
+            ->type_name("FILE");
+        return subcommand->add_option("--as", options.form, "The form of the reproducer")
+            ->type_name("FORM")
+            ->check(CLI::IsMember(std::vector<std::string>(exportFormNames.begin(), exportFormNames.end())));
+    };
+    CLI::App* shrinking = add("shrink", "Cut a failing script down to what matters", shrinkCommand);
+    writing(shrinking);
+    addSeconds(shrinking, "Stop cutting after this long (60)");
+    writing(add("export", "Write a script as a stand-alone reproducer, test or bug report", exportCommand))->required();
     onScript(add("gradcheck", "Check first and second derivatives against finite differences", gradcheckCommand));
     onTarget(add("selftest", "Check every op over edge layouts against a float64 reference", selftestCommand))
         ->add_option("--only", options.only, "Only the ops that match")

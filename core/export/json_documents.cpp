@@ -1,23 +1,14 @@
 #include "core/export/json_documents.h"
 
 #include "core/analysis/comparison_text.h"
+#include "core/export/json_text.h"
 
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
 #include <cmath>
 
 namespace stridescope {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int documentFormat = 1;
-
-std::string finished(const Json& fields) {
-    Json document{{"format", documentFormat}};
-    document.update(fields);
-    return document.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 /// JSON has no NaN or infinity, so those are the strings "nan", "inf" and "-inf".
 Json toJson(const Scalar& number) {
@@ -180,7 +171,7 @@ std::string runDocument(const Run& run) {
     return finished(runJson(run));
 }
 
-std::string compareDocument(const TargetSurvey& survey) {
+std::string compareDocument(const TargetSurvey& survey, const std::optional<Fault>& diagnosis) {
     const std::vector<Side>& sides = survey.sides;
     const std::vector<Comparison>& comparisons = survey.withFirst;
     const auto rank = [](const Comparison& each) {
@@ -205,6 +196,14 @@ std::string compareDocument(const TargetSurvey& survey) {
     for (size_t i = 0; i < comparisons.size(); ++i) {
         for (const Difference& difference : comparisons[i].differences)
             json["findings"].push_back(differenceJson(difference, comparisons[i], sides[0], sides[i + 1]));
+    }
+    if (diagnosis) {
+        const Json cause = json["diagnosis"] = faultJson(*diagnosis);
+        json["message"] = fmt::format("{} {}.", json["message"].get<std::string>(), diagnosis->sentence());
+        for (const char* field : {"operands", "read_strides"}) {
+            if (cause.contains(field) && isError)
+                json["first_difference"][field] = cause[field];
+        }
     }
     for (size_t i = 0; i < sides.size(); ++i) {
         const Behaviour& own = survey.behaviours[i];

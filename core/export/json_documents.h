@@ -4,13 +4,13 @@
 #include "core/analysis/gradcheck.h"
 #include "core/analysis/target_survey.h"
 #include "core/run/inventory.h"
+#include "core/sweep/fault.h"
 
 /// What the commands print with --json; docs/command-line.md describes it. Fields may be added, and never renamed.
 namespace stridescope {
 
 std::string runDocument(const Run& run);
-/// `comparisons[i]` sets the first side against `sides[i + 1]`.
-std::string compareDocument(const TargetSurvey& survey);
+std::string compareDocument(const TargetSurvey& survey, const std::optional<Fault>& diagnosis = {});
 std::string benchDocument(const Run& run);
 std::string bandwidthDocument(const BandwidthReport& report);
 std::string targetsDocument(const std::vector<TargetStatus>& targets);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/text_edit.h"
 #include "core/base/text.h"
+#include "core/sweep/case_script.h"
 #include "core/syntax/calls.h"
 #include "core/syntax/implied_imports.h"
 #include "core/syntax/parse.h"
@@ -11,7 +12,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace stridescope {
 namespace {
@@ -19,36 +19,6 @@ namespace {
 using namespace syntax;
 
 constexpr int64_t mostWrittenCells = 256;
-constexpr size_t lineWidth = 100;
-
-/// The fewest digits that give the same element again.
-std::string literalOf(const Scalar& value, DType dtype) {
-    if (!value.isFloating())
-        return value.text();
-    if (!std::isfinite(value.toDouble()))
-        return fmt::format("float('{}')", value.text());
-    for (int digits = 1;; ++digits) {
-        const Scalar shortened = std::strtod(fmt::format("{:.{}g}", value.toDouble(), digits).c_str(), nullptr);
-        if (shortened.roundedTo(dtype) == value)
-            return shortened.text();
-    }
-}
-
-std::string listOf(const Values& cells) {
-    std::string text;
-    size_t lineStart = 0;
-    for (int64_t i = 0; i < cells.size(); ++i) {
-        const std::string literal = literalOf(cells[i], cells.dtype);
-        if (i > 0 && text.size() - lineStart + literal.size() > lineWidth - 8) {
-            text += ",\n    ";
-            lineStart = text.size();
-        } else if (i > 0) {
-            text += ", ";
-        }
-        text += literal;
-    }
-    return lineStart > 0 ? "[\n    " + text + ",\n]" : "[" + text + "]";
-}
 
 bool isGpuName(const Node& node) {
     const std::string_view kind = std::string_view(node.text).substr(0, node.text.find(':'));

@@ -14,8 +14,9 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run",    "tile_request", "ops",    "warm_up",  "device", "statement", "step", "call",  "fallback",   "step_end",
-    "change", "finding",      "output", "finished", "tile",   "keep",      "stop", "ready", "renumbered", "stale"};
+    "run",      "tile_request", "ops",        "warm_up", "device", "statement",    "step", "call",
+    "fallback", "step_end",     "change",     "finding", "output", "finished",     "tile", "keep",
+    "stop",     "ready",        "renumbered", "stale",   "trials", "trial_results"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -93,6 +94,14 @@ void visitFields(T& v, const Visit& field) {
                f("python", v.python.source), f("implied_imports", v.python.impliedImports),
                f("device", v.python.device), f("dense", v.python.makesInputsDense), f("time_limit", v.python.timeLimit),
                f("is_shown", v.python.isShown));
+    if constexpr (std::is_same_v<Type, TrialScript>)
+        fields(f("prelude", v.prelude), f("body", v.body), f("operands", v.operands), f("devices", v.devices),
+               f("results", v.results), f("path", v.path));
+    if constexpr (std::is_same_v<Type, TrialRequest>)
+        fields(f("target", v.target), f("device", v.device), f("script", v.script), f("trials", v.trials),
+               f("is_fresh", v.isFresh), f("announces_each", v.announcesEach));
+    if constexpr (std::is_same_v<Type, TrialResults>)
+        fields(f("results", v.results), f("statement", v.statement), f("is_last", v.isLast));
     if constexpr (std::is_same_v<Type, Ready>)
         fields(f("version", v.version));
     if constexpr (std::is_same_v<Type, Renumbered>)
@@ -147,10 +156,12 @@ Json write(const T& value, std::string& binary) {
         if (value.isFloating())
             return std::isfinite(value.toDouble()) ? Json(value.toDouble()) : Json{{"float", value.text()}};
         return value.category() == DTypeCategory::Bool ? Json(value.toBool()) : Json(value.toInt());
-    } else if constexpr (std::is_same_v<T, Values>) {
-        const size_t at = binary.size();
+    } else if constexpr (std::is_same_v<T, Values> || std::is_same_v<T, Packed>) {
+        Json place{{"dtype", "uint8"}, {"at", binary.size()}, {"bytes", value.bytes.size()}};
         binary.append(reinterpret_cast<const char*>(value.bytes.data()), value.bytes.size());
-        return {{"dtype", dtypeName(value.dtype)}, {"at", at}, {"bytes", value.bytes.size()}};
+        if constexpr (std::is_same_v<T, Values>)
+            place["dtype"] = dtypeName(value.dtype);
+        return place;
     } else if constexpr (isA<T, std::optional>) {
         return value ? write(*value, binary) : Json();
     } else if constexpr (isA<T, std::variant>) {
@@ -206,12 +217,13 @@ void read(const Json& json, std::string_view binary, T& value) {
                 : json.is_boolean()      ? Scalar(json.get<bool>())
                 : json.is_number_float() ? Scalar(json.get<double>())
                                          : Scalar(json.get<int64_t>());
-    } else if constexpr (std::is_same_v<T, Values>) {
+    } else if constexpr (std::is_same_v<T, Values> || std::is_same_v<T, Packed>) {
         const auto at = json.at("at").get<size_t>();
         const auto bytes = json.at("bytes").get<size_t>();
         require(at <= binary.size() && bytes <= binary.size() - at, "values outside its frame");
-        read(json.at("dtype"), binary, value.dtype);
-        const auto* first = reinterpret_cast<const std::byte*>(binary.data() + at);
+        if constexpr (std::is_same_v<T, Values>)
+            read(json.at("dtype"), binary, value.dtype);
+        const auto* first = reinterpret_cast<const typename decltype(value.bytes)::value_type*>(binary.data() + at);
         value.bytes.assign(first, first + bytes);
     } else if constexpr (isA<T, std::optional>) {
         if (!json.is_null())

@@ -2,7 +2,7 @@
 
 #include "core/run/op_info.h"
 #include "core/run/request.h"
-#include "core/run/run.h"
+#include "core/run/trial.h"
 
 #include <functional>
 
@@ -36,6 +36,37 @@ struct RunRequest {
     PythonPart python;
 
     bool operator==(const RunRequest&) const = default;
+};
+
+/// A trial's output that has more elements is left out.
+inline constexpr int64_t mostTrialValues = 1 << 24;
+
+/// Bytes that travel in a frame's binary part.
+struct Packed {
+    std::string bytes;
+
+    bool operator==(const Packed&) const = default;
+};
+
+/// Answered by `TrialResults` up to a last one, or until a `Finished` says why the rest cannot be run.
+struct TrialRequest {
+    std::string target;
+    std::string device; ///< The target's, for a Python worker.
+    TrialScript script;
+    Packed trials;
+    bool isFresh = false;       ///< The prelude runs again, in a new process.
+    bool announcesEach = false; ///< Each statement is announced, and no result waits for the next.
+
+    bool operator==(const TrialRequest&) const = default;
+};
+
+/// The first has none, and says that the prelude has run.
+struct TrialResults {
+    Packed results;
+    int statement = -1; ///< Of the body, which is about to run.
+    bool isLast = false;
+
+    bool operator==(const TrialResults&) const = default;
 };
 
 /// Asks for a matrix in one of the last run's storages, reduced to at most `rows` by `columns` numbers.
@@ -170,9 +201,9 @@ struct Finished {
     bool operator==(const Finished&) const = default;
 };
 
-using Message =
-    std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
-                 StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready, Renumbered, Stale>;
+using Message = std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called,
+                             FellBack, StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready,
+                             Renumbered, Stale, TrialRequest, TrialResults>;
 
 /// One whole frame.
 std::string encode(const Message& message);

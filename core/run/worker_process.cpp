@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <utility>
 
 namespace stridescope {
 namespace {
@@ -53,6 +54,16 @@ int WorkerProcess::end() {
     return m_process->end(endsByItself ? exitLimit : 0ms);
 }
 
+void WorkerProcess::restart() {
+    end();
+    start();
+}
+
+void WorkerProcess::revive() {
+    if (!isAlive())
+        restart();
+}
+
 void WorkerProcess::send(const Message& message) {
     m_channel.post(message);
     m_channel.flush();
@@ -84,12 +95,26 @@ std::optional<Run> WorkerProcess::awaitReadiness(const std::stop_token& stop) {
     if (m_isReady)
         return std::nullopt;
     std::optional<Message> first = await(after(startLimit), stop);
+    if (!first && stop.stop_requested()) // it goes on starting, for the next run
+        return RunBuilder().abandon(Status::Timeout, "Timeout", "the run was stopped before its worker had started");
+    return takeFirstMessage(std::move(first));
+}
+
+bool WorkerProcess::isReady() {
+    try {
+        if (std::optional<Message> first = m_isReady || !isAlive() ? std::nullopt : m_channel.receive(after(1ms)))
+            takeFirstMessage(std::move(first));
+    } catch (const ProtocolError&) {
+        end();
+    }
+    return m_isReady;
+}
+
+std::optional<Run> WorkerProcess::takeFirstMessage(std::optional<Message> first) {
     const auto* ready = first ? std::get_if<Ready>(&*first) : nullptr;
     m_isReady = ready && ready->version == version;
     if (m_isReady)
         return std::nullopt;
-    if (!first && stop.stop_requested()) // it goes on starting, for the next run
-        return RunBuilder().abandon(Status::Timeout, "Timeout", "the run was stopped before its worker had started");
     const bool isSilent = !first && m_channel.isOpen();
     const int waitStatus = end();
     if (ready)
@@ -137,8 +162,7 @@ Run WorkerProcess::run(const Target& target, const Request& request, const RunOp
         if (progress == Progress::Finished)
             return std::move(builder).finish();
         if (progress == Progress::Stale) {
-            end();
-            start();
+            restart();
             return run(target, request, options);
         }
     } catch (const ProtocolError& error) {
@@ -146,6 +170,53 @@ Run WorkerProcess::run(const Target& target, const Request& request, const RunOp
         return std::move(builder).abandon(Status::Crash, "ProtocolError",
                                           fmt::format("the worker sent nonsense ({})", error.what()));
     }
+    return abandon(std::move(builder), options);
+}
+
+std::optional<TrialsEnding> WorkerProcess::runTrials(const TrialRequest& request, const RunOptions& options,
+                                                     std::chrono::duration<double> preludeLimit,
+                                                     std::vector<TrialResult>& results) {
+    TrialsEnding ending;
+    RunBuilder builder(m_command.host);
+    try {
+        if (request.isFresh && !forks())
+            restart();
+        if (std::optional<Run> refusal = awaitReadiness(options.stop))
+            return TrialsEnding{std::move(*refusal)};
+        send(request);
+        bool hasAskedToStop = false;
+        for (Deadline deadline = after(preludeLimit); !builder.isFinished();) {
+            std::optional<Message> message = await(deadline, hasAskedToStop ? std::stop_token() : options.stop);
+            if (!message && (!forks() || !m_channel.isOpen() || std::exchange(hasAskedToStop, true)))
+                return TrialsEnding{abandon(std::move(builder), options), ending.statement};
+            deadline = after(hasAskedToStop ? answerLimit : options.limit);
+            if (!message) {
+                send(Stop{});
+            } else if (const auto* some = std::get_if<TrialResults>(&*message)) {
+                ending.statement = some->statement;
+                for (std::string_view rest = some->results.bytes; !rest.empty();)
+                    results.push_back(takeResult(rest));
+                if (some->isLast)
+                    return std::nullopt;
+            } else if (std::holds_alternative<Stale>(*message)) {
+                restart();
+                return runTrials(request, options, preludeLimit, results);
+            } else {
+                if (const auto* finished = std::get_if<Finished>(&*message); finished && finished->isWorkerSpent)
+                    end();
+                builder.take(std::move(*message));
+            }
+        }
+        ending.run = std::move(builder).finish();
+    } catch (const ProtocolError& error) {
+        end();
+        ending.run = RunBuilder().abandon(Status::Crash, "ProtocolError",
+                                          fmt::format("the worker sent nonsense ({})", error.what()));
+    }
+    return ending;
+}
+
+Run WorkerProcess::abandon(RunBuilder builder, const RunOptions& options) {
     const int waitStatus = end();
     if (!m_channel.isOpen())
         return diedMidRun(std::move(builder), m_command, waitStatus, m_process->complaint());

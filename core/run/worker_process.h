@@ -19,6 +19,12 @@ struct RunOptions {
     bool isShown = false;
 };
 
+/// Why a batch of trials has not been answered to its end.
+struct TrialsEnding {
+    Run run;
+    int statement = -1; ///< The last that was announced.
+};
+
 /// A worker in a process of its own, so that whatever a script does to it is a result. It ends on destruction.
 class WorkerProcess {
 public:
@@ -33,10 +39,19 @@ public:
     /// It hands each run to a child, so it survives any script, and can keep one run while it does another.
     bool forks() const { return m_command.isPython(); }
     bool isAlive() { return m_process->isAlive(); }
+    /// Without waiting.
+    bool isReady();
+    void restart();
+    /// Restarts it if it has gone.
+    void revive();
     void warmUp();
 
     /// A stop request or the time limit gives a Run with status Timeout, and kills a worker that does not fork.
     Run run(const Target& target, const Request& request, const RunOptions& options);
+    /// Adds to `results`. The limit in `options` is for each trial.
+    std::optional<TrialsEnding> runTrials(const protocol::TrialRequest& request, const RunOptions& options,
+                                          std::chrono::duration<double> preludeLimit,
+                                          std::vector<TrialResult>& results);
     /// Of a worker that forks: tiles come from its last shown run from now on.
     void keepLastRun();
     /// Empty if the worker has gone.
@@ -52,8 +67,11 @@ private:
     std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop);
     /// The result, if it does not get ready.
     std::optional<Run> awaitReadiness(const std::stop_token& stop);
+    std::optional<Run> takeFirstMessage(std::optional<protocol::Message> first);
     enum class Progress { Finished, Unfinished, Stale };
     Progress follow(RunBuilder& builder, protocol::Deadline deadline, const RunOptions& options);
+    /// For a run that has not finished.
+    Run abandon(RunBuilder builder, const RunOptions& options);
     template <class Answer>
     std::optional<Answer> ask(const protocol::Message& question, const std::stop_token& stop);
     /// Returns its wait status.

@@ -4,6 +4,7 @@
 #include "core/run/channel.h"
 #include "core/worker/engine_run.h"
 #include "core/worker/op_list.h"
+#include "core/worker/trial_run.h"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -63,9 +64,17 @@ int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
         if (isUrgent)
             channel.flush();
     };
+    // At most one of these lives, since each makes its own context the current one.
     std::optional<EngineRun> last;
+    std::optional<TrialRun> trials;
     while (const std::optional<Message> message = channel.receive()) {
-        if (const auto* request = std::get_if<RunRequest>(&*message); request && request->version != version)
+        const auto* batch = std::get_if<TrialRequest>(&*message);
+        if (trials && !(batch && trials->suits(*batch)))
+            trials.reset();
+        if (batch) {
+            last.reset();
+            (trials ? *trials : trials.emplace(*batch, gpus)).answer(*batch, sink);
+        } else if (const auto* request = std::get_if<RunRequest>(&*message); request && request->version != version)
             sink(
                 refusal(fmt::format("the worker speaks version {} of the protocol, not {}", version, request->version)),
                 true);

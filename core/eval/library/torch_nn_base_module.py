@@ -60,6 +60,12 @@ class Module:
     def named_parameters(self) -> Iterator[tuple[str, Any]]:
         return self._named_tensors(lambda module, name, value: isinstance(value, _engine.Parameter))
 
+    def get_parameter(self, target: str) -> Any:
+        for name, parameter in self.named_parameters():
+            if name == target:
+                return parameter
+        raise AttributeError(f"{type(self).__name__} has no parameter `{target}`")
+
     def named_buffers(self) -> Iterator[tuple[str, Any]]:
         return self._named_tensors(lambda module, name, value: name in module._buffer_names)
 

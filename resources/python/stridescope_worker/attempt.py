@@ -56,7 +56,7 @@ class Attempt:
                     sources.remove(child.channel.incoming)
                     self._await_end(DEATH_CHECK_SECONDS)
             elif child.has_ended():
-                self._fail(wire.CRASH, *_cause_of_death(child.wait_status or 0))
+                self._fail(wire.CRASH, *cause_of_death(child.wait_status or 0))
             # During a run, the program says nothing but "stop".
             self.is_stopped = not self.finished and (not self._program.is_open or self._program.take() is not None)
             if not self.finished and self.status == wire.OK and (self.is_stopped or left <= 0):
@@ -121,7 +121,7 @@ class Attempt:
         return bool(chunk)
 
 
-def _cause_of_death(status: int) -> tuple[str, str]:
+def cause_of_death(status: int) -> tuple[str, str]:
     if not os.WIFSIGNALED(status):
         return "Exit", f"Python exited with status {os.WEXITSTATUS(status)}"
     number = os.WTERMSIG(status)

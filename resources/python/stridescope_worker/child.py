@@ -18,6 +18,7 @@ import torch
 from . import wire
 from .reaper import Reaper
 from .script_run import ScriptRun
+from .trials import Trials
 from .wire import Channel, Frame
 
 # Autograd's first pass would wake the GPU's driver before the script has chosen its devices.
@@ -55,7 +56,13 @@ def _serve(channel: Channel, output: int, stack: int, is_traced: bool, has_time:
     faulthandler.register(signal.SIGTERM, stack, chain=True)
     if has_time:
         _warm_up(is_traced)
-    if request := channel.receive():
+    request = channel.receive()
+    if request and request.fields["message"] == "trials":
+        trials = Trials(channel)
+        while request:
+            trials.answer(request)
+            request = channel.receive()
+    elif request:
         run = ScriptRun(request, channel)
         run.perform()
         while question := channel.receive():

@@ -14,6 +14,7 @@ from .attempt import Attempt
 from .child import Child
 from .reaper import Reaper
 from .reconcile import disagreement, failure_with_step
+from .trial_relay import TrialRelay
 from .wire import Channel, Frame
 
 # PyTorch imports these on first use, each in up to a second. Once a child has needed one, later ones inherit it.
@@ -24,7 +25,8 @@ LEAST_TRACING_SECONDS = 2.0
 
 def _configures_triton(request: Frame) -> bool:
     """Triton reads its variables as it is imported, and torch._dynamo imports it."""
-    return "TRITON_" in request.fields["python"]
+    fields = request.fields
+    return "TRITON_" in (fields["script"]["prelude"] if fields["message"] == "trials" else fields["python"])
 
 
 class Server:
@@ -35,15 +37,18 @@ class Server:
         self._last_shown: Child | None = None
         self._kept: Child | None = None
         self._has_imported_triton = False
+        self._trials = TrialRelay(program, lambda: self._take_child(is_traced=False))
 
     def serve(self) -> None:
         self._program.send(wire.encode("ready", version=wire.VERSION))
         while frame := self._next_message():
             kind = frame.fields["message"]
-            if kind == "run" and self._has_imported_triton and _configures_triton(frame):
+            if kind in ("run", "trials") and self._has_imported_triton and _configures_triton(frame):
                 self._program.send(wire.encode("stale"))
             elif kind == "run":
                 self._run(frame)
+            elif kind == "trials":
+                self._trials.relay(frame)
             elif kind == "keep" and self._last_shown:
                 if self._kept:
                     self._kept.dismiss()

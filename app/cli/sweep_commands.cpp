@@ -1,0 +1,160 @@
+#include "app/cli/sweep_commands.h"
+
+#include "app/cli/files.h"
+#include "app/cli/progress.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/export/sweep_documents.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace stridescope::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// For each script, unless the user gives a time.
+constexpr Seconds defaultLimit{60};
+/// Left for the last round and for the report.
+constexpr double shareForCases = 0.96;
+
+Clock::time_point after(Clock::time_point start, Seconds wait) {
+    return start + std::chrono::duration_cast<Clock::duration>(wait);
+}
+
+Request requestFor(const std::string& file, const Options& options) {
+    return {.script = readScriptFile(file), .seed = options.seed, .path = absolutePathOf(file)};
+}
+
+SweepOptions sweepOptionsOf(const Options& options) {
+    SweepOptions sweeping{.seed = options.seed, .fillsTheTime = options.seconds > 0, .onlyCase = options.caseName};
+    int length = 0;
+    if (!options.shard.empty() &&
+        (std::sscanf(options.shard.c_str(), "%9ld/%9ld%n", &sweeping.shard, &sweeping.shards, &length) != 2 ||
+         length != std::ssize(options.shard) || sweeping.shards < 1 || sweeping.shard < 0 ||
+         sweeping.shard > sweeping.shards))
+        throw UsageError("--shard is '{}', but it takes I/N with I from 1 to N", options.shard)
+            .withHint("for example --shard 2/8");
+    sweeping.shard = (sweeping.shard + sweeping.shards - 1) % sweeping.shards; // so 0 is N, for those who count from 0
+    return sweeping;
+}
+
+std::deque<Tester> testersFor(const std::vector<std::string>& targets, const Options& options,
+                              const std::stop_token& stop) {
+    std::deque<Tester> testers;
+    for (const std::string& target : targets)
+        testers.emplace_back(Target::parse(target), Seconds(options.timeLimit), stop);
+    return testers;
+}
+
+std::deque<Tester> oneOrTwoTesters(const Options& options, const std::stop_token& stop) {
+    if (options.comparedTargets.size() > 2)
+        throw UsageError("--on can be given once, or twice for a difference between two targets");
+    return testersFor(options.comparedTargets.empty() ? std::vector{options.target} : options.comparedTargets, options,
+                      stop);
+}
+
+/// The finding of one case of a sweep, shrunk.
+Exhibit sweptExhibit(const Request& request, std::deque<Tester>& testers, const Options& options) {
+    if (testers.size() > 1)
+        throw UsageError("a sweep's case is for one target, so --case takes one --on");
+    SweepReport report = sweep(request, testers, sweepOptionsOf(options));
+    if (report.findings.empty())
+        throw UsageError("the case {} does not fail on {}", options.caseName, report.target);
+    Exhibit exhibit{.request = request, .devices = report.devices, .subject = &testers[0], .reference = &testers[0]};
+    exhibit.take(std::move(report.findings[0].shrunk));
+    return exhibit;
+}
+
+ExportForm formOf(const Options& options) {
+    return static_cast<ExportForm>(std::find(exportFormNames.begin(), exportFormNames.end(), options.form) -
+                                   exportFormNames.begin());
+}
+
+void deliver(const Exported& exported, const Exhibit* shrunk, const Options& options) {
+    if (!options.outputFile.empty())
+        writeFile(options.outputFile, exported.text, options.file);
+    if (options.isJson || options.outputFile.empty())
+        print(options.isJson ? reproducerDocument(exported, shrunk) : exported.text);
+    if (!options.isJson)
+        std::cerr << (shrunk ? matteredText(shrunk->mattered, shrunk->didNotMatter) : "")
+                  << verificationSentence(exported.verification) << '\n';
+}
+
+} // namespace
+
+ExitStatus sweepCommand(const Options& options) {
+    const auto start = Clock::now();
+    SweepOptions sweeping = sweepOptionsOf(options);
+    const int jobs = !options.caseName.empty() ? 1
+                     : options.jobs > 0        ? options.jobs
+                                               : jobsFor(Target::parse(options.target));
+    Progress progress;
+    std::deque<Tester> testers = testersFor(std::vector(jobs, options.target), options, progress.stop());
+    std::vector<SweptFile> swept;
+    ExitStatus status = Clean;
+    for (size_t i = 0; i < options.files.size() && !progress.stop().stop_requested(); ++i) {
+        SweptFile& own = swept.emplace_back(SweptFile{options.files[i] == "-" ? "<stdin>" : options.files[i]});
+        const Seconds left = after(start, Seconds(options.seconds * shareForCases)) - Clock::now();
+        sweeping.deadline = after(Clock::now(), options.seconds > 0 ? left / (options.files.size() - i) : defaultLimit);
+        try {
+            own.report =
+                sweep(requestFor(options.files[i], options), testers, sweeping, [&](const SweepReport& report) {
+                    progress.show(fmt::format("{}: {} of {} cases, {}; Ctrl+C stops and reports", own.file,
+                                              report.cases, std::max(report.planned, report.cases),
+                                              counted(std::ssize(report.findings), "finding")));
+                });
+        } catch (const Error& error) {
+            if (options.files.size() == 1)
+                throw;
+            own.refusal = error.message;
+        }
+        status =
+            own.report.hasErrors() || (!own.report.rejection.empty() && options.files.size() == 1) || status == Faulty
+                ? Faulty
+            : own.refusal.empty() ? status
+                                  : Unusable;
+        progress.clear();
+        const bool isBrief = options.files.size() > 1 && own.refusal.empty() && own.report.findings.empty();
+        if (!options.isJson)
+            print(isBrief ? fmt::format("{}: {}\n", own.file, sweepSummary(own.report)) : sweepText(own));
+    }
+    if (!options.junitFile.empty())
+        writeFile(options.junitFile, junitDocument(swept, options.shard), options.files[0]);
+    if (options.isJson)
+        print(sweepDocument(swept, Seconds(Clock::now() - start).count()));
+    return status;
+}
+
+ExitStatus shrinkCommand(const Options& options) {
+    const Request request = requestFor(options.file, options);
+    std::deque<Tester> testers = oneOrTwoTesters(options, {});
+    Exhibit exhibit = options.caseName.empty()
+                          ? exhibitOf(request, testers[0], testers.size() > 1 ? &testers[1] : nullptr)
+                          : sweptExhibit(request, testers, options);
+    if (!exhibit.fault) {
+        const std::string reason = fmt::format("nothing to shrink: the script ends well, and {} the same results",
+                                               testers.size() > 1 ? "both targets give" : "contiguous inputs give");
+        print(options.isJson ? reproducerDocument({request.script, {false, reason}}, &exhibit)
+                             : "There is " + reason + ".\n");
+        return Clean;
+    }
+    if (exhibit.isAsWritten)
+        exhibit.shrink(after(Clock::now(), options.seconds > 0 ? Seconds(options.seconds) : defaultLimit));
+    deliver(exportAs(formOf(options), exhibit), &exhibit, options);
+    return Faulty;
+}
+
+ExitStatus exportCommand(const Options& options) {
+    const Request request = requestFor(options.file, options);
+    std::deque<Tester> testers = oneOrTwoTesters(options, {});
+    deliver(options.caseName.empty()
+                ? exportScript(formOf(options), request, testers[0], testers.size() > 1 ? &testers[1] : nullptr)
+                : exportAs(formOf(options), sweptExhibit(request, testers, options)),
+            nullptr, options);
+    return Clean;
+}
+
+} // namespace stridescope::cli

@@ -1,0 +1,57 @@
+#include "core/picture/text_map.h"
+
+#include "core/base/text.h"
+#include "core/layout/overlap.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stridescope {
+
+std::string storageMapText(const std::vector<StorageView>& views) {
+    constexpr int64_t mostCells = 48;
+    constexpr int lineWidth = 100;
+    int64_t first = INT64_MAX;
+    int64_t end = 0;
+    std::vector<std::vector<std::string>> rows{{"cell"}};
+    for (const StorageView& view : views) {
+        first = std::min(first, view.layout.offset < mostCells / 4 ? 0 : view.layout.offset);
+        end = std::max(end, view.layout.cellsNeeded());
+        rows.push_back({view.name});
+    }
+    if (end == 0)
+        return "no cell is reached\n";
+    bool hasShared = false;
+    for (int64_t cell = first; cell < std::min(end, first + mostCells); ++cell) {
+        rows[0].push_back(std::to_string(cell));
+        for (size_t i = 0; i < views.size(); ++i) {
+            const CellReach reach = indicesAt(views[i].layout, cell, 1);
+            hasShared |= reach.count > 1;
+            rows[i + 1].push_back(reach.indices.empty()      ? "·"
+                                  : reach.indices[0].empty() ? "()"
+                                                             : fmt::format("{}{}", fmt::join(reach.indices[0], ","),
+                                                                           reach.count > 1 ? "+" : ""));
+        }
+    }
+    int nameWidth = 0;
+    int width = 0;
+    for (const std::vector<std::string>& row : rows) {
+        for (size_t i = 0; i < row.size(); ++i)
+            (i == 0 ? nameWidth : width) = std::max(i == 0 ? nameWidth : width, characterCount(row[i]) + 1);
+    }
+    const size_t perLine = std::max((lineWidth - nameWidth) / width, 4);
+    std::string text;
+    for (size_t start = 1; start < rows[0].size(); start += perLine) {
+        for (const std::vector<std::string>& row : rows) {
+            text += fmt::format("{:{}}", row[0], nameWidth);
+            for (size_t i = start; i < std::min(start + perLine, row.size()); ++i)
+                text += fmt::format("{:>{}}", row[i], width);
+            text += "\n";
+        }
+    }
+    text += end > first + mostCells ? fmt::format("and so on, up to cell {}\n", end - 1) : "";
+    return text + (hasShared ? "+ marks a cell that more indices share\n" : "");
+}
+
+} // namespace stridescope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/run/trial.h"
+
+#include <set>
+
+namespace stridescope {
+
+/// One top-level statement.
+struct Statement {
+    std::string text;
+    int line = 0; ///< In the user's script.
+};
+
+struct OperandRole {
+    std::string name;     ///< As the user knows it: "x", "args['other']", "layer.weight".
+    std::string variable; ///< That holds it in the program.
+    std::string device = "cpu";
+    std::string gradientOf; ///< The variable whose incoming gradient it is.
+    bool isPinned = false;  ///< The script addresses its storage by hand, so another layout means other values.
+};
+
+/// A script with the making of its inputs taken out.
+struct Program {
+    std::vector<Statement> prelude; ///< What touches no tensor: imports, functions, constants.
+    std::vector<Statement> body;
+    std::vector<OperandRole> roles;
+    std::string path;
+    uint64_t seed = 0;
+
+    // Filled in by `finished`.
+    TrialScript script;
+    std::set<std::string> words; ///< Every name and attribute in it, and "[]=" if it assigns to a subscript.
+
+    /// Throws `SyntaxError` if a statement is none.
+    static std::shared_ptr<const Program> finished(Program draft);
+    bool mentionsAny(std::initializer_list<const char*> wanted) const;
+};
+
+using Operands = std::vector<TrialOperand>;
+
+struct Case {
+    std::shared_ptr<const Program> program;
+    Operands operands;
+    Operands dense;                ///< The same values in contiguous tensors; empty to have them worked out.
+    bool hasMadeUpIndices = false; ///< An integer operand has other values than the user gave it.
+
+    /// With one operand replaced.
+    Case with(size_t operand, TrialOperand replacement) const;
+    Case densified() const;
+};
+
+} // namespace stridescope

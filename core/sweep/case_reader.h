@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/sweep/preparation.h"
+#include "core/sweep/tester.h"
+
+namespace stridescope {
+
+/// A script as a case.
+struct ReadCase {
+    Case asWritten;
+    std::vector<std::string> devices; ///< What the script ran on, in words.
+    std::string failureType;          ///< Empty if it ended well.
+};
+
+/// Runs the script to find its inputs, and sets the tester's limit for trials from how long that took. Throws an
+/// `Error` if it has a syntax error or the target cannot run it.
+ReadCase readCase(const Request& request, Tester& tester, Checks checks);
+
+/// The whole script as the body, for a failure that needs its inputs to be made as they are.
+Case caseWithoutOperands(const Request& request);
+
+} // namespace stridescope
