@@ -19,12 +19,12 @@ if(NOT STRIDESCOPE_QT_TESTS)
 endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Test)
-set_source_files_properties(support/suite.cpp bench/cold_start.cpp bench/pytorch_answer.cpp
+set_source_files_properties(support/suite.cpp bench/cold_start.cpp bench/pytorch_answer.cpp bench/sweep_speed.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The optimiser would only make the tests slower to compile.
 add_compile_options(-O0)
 
-add_library(test_support STATIC support/suite.cpp support/engine.cpp support/processes.cpp)
+add_library(test_support STATIC support/suite.cpp support/engine.cpp support/processes.cpp support/sweeps.cpp)
 target_link_libraries(test_support PUBLIC worker_gpus core_selftest core_export core_picture Qt6::Test)
 
 # One program for many suites, since linking is slow; each test_NAME.cpp registers the suite NAME.
@@ -64,6 +64,9 @@ endif()
 
 add_executable(bench_pytorch_answer bench/pytorch_answer.cpp)
 target_link_libraries(bench_pytorch_answer PRIVATE core_run)
+
+add_executable(bench_sweep_speed bench/sweep_speed.cpp)
+target_link_libraries(bench_sweep_speed PRIVATE core_sweep)
 
 add_executable(bench_cold_start bench/cold_start.cpp)
 target_link_libraries(bench_cold_start PRIVATE core_run)

@@ -97,7 +97,8 @@ ExitStatus sweepCommand(const Options& options) {
     ExitStatus status = Clean;
     for (size_t i = 0; i < options.files.size() && !progress.stop().stop_requested(); ++i) {
         SweptFile& own = swept.emplace_back(SweptFile{options.files[i] == "-" ? "<stdin>" : options.files[i]});
-        const Seconds left = after(start, Seconds(options.seconds * shareForCases)) - Clock::now();
+        const Seconds left = std::max<Seconds>(after(start, Seconds(options.seconds * shareForCases)) - Clock::now(),
+                                               Seconds(options.seconds / 100));
         sweeping.deadline = after(Clock::now(), options.seconds > 0 ? left / (options.files.size() - i) : defaultLimit);
         try {
             own.report =

@@ -71,6 +71,13 @@ void Document::startNew(const QString& text) {
     m_editor.moveCursor(text.isEmpty() ? QTextCursor::End : QTextCursor::Start);
 }
 
+bool Document::showText(const QString& text, const QString& title) {
+    if (!mayDiscard())
+        return false;
+    replace(text, {}, title);
+    return true;
+}
+
 bool Document::open(const QString& path) {
     try {
         if (!mayDiscard())

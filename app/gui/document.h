@@ -21,6 +21,8 @@ public:
 
     /// Those that give a bool give false if they failed or the user backed out.
     void startNew(const QString& text = {});
+    /// Text that can be made again, so that it needs no saving until it is edited.
+    bool showText(const QString& text, const QString& title);
     bool open(const QString& path);
     void chooseAndOpen();
     bool save();

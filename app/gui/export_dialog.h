@@ -1,15 +1,60 @@
 #pragma once
 
+#include "core/export/reproducer.h"
+
 #include <QDialog>
+
+#include <deque>
+#include <thread>
+
+class QButtonGroup;
+class QCheckBox;
+class QLabel;
+class QPlainTextEdit;
+class QSyntaxHighlighter;
 
 namespace stridescope {
 
-/// Shows a reproducer, and copies or saves it.
+/// Writes a reproducer in the chosen form and tries it in a new process, then copies or saves it.
 class ExportDialog final : public QDialog {
     Q_OBJECT
 
 public:
-    ExportDialog(const QString& reproducer, QWidget* parent);
+    /// Of `found` if there is one, or else of the script as it is written. It has one target or two.
+    ExportDialog(Request request, std::vector<Target> targets, std::optional<Exhibit> found, QWidget* parent);
+    ~ExportDialog() override;
+
+    bool isBusy() const { return m_isBusy; }
+
+private:
+    struct Answer {
+        Exported exported;
+        QString remark;
+    };
+
+    QLayout* makeChoices();
+    void startJob();
+    Answer work(ExportForm form, bool shrinks);
+    void showAnswer(const Answer& answer);
+    void save();
+
+    const Request m_request;
+    const std::vector<Target> m_targets;
+    // For the job's thread.
+    std::optional<Exhibit> m_shrunk;
+    std::deque<Tester> m_testers;
+
+    Exported m_shown;
+    bool m_isBusy = false;
+    bool m_isOutdated = false; ///< Another form was chosen meanwhile.
+    QButtonGroup* m_forms;
+    QCheckBox* m_shrinks;
+    QPlainTextEdit* m_preview;
+    QSyntaxHighlighter* m_highlighter = nullptr;
+    QLabel* m_remark;
+    QList<QPushButton*> m_actions;
+    std::stop_source m_stop;
+    std::jthread m_thread; ///< Last, so that it ends before what it uses.
 };
 
 } // namespace stridescope

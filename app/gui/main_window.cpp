@@ -13,7 +13,6 @@
 #include "app/gui/workbench.h"
 #include "core/analysis/picture_choice.h"
 #include "core/base/error.h"
-#include "core/export/pytorch_script.h"
 #include "views/common/qt_text.h"
 #include "views/findings/verdict_bar.h"
 #include "views/layout/layout_canvas.h"
@@ -47,6 +46,7 @@ MainWindow::MainWindow()
     addHelpMenu();
     addToolBar();
     addPages();
+    connectSweep();
 
     ScriptEditor& editor = m_workbench->editor();
     auto* status = new RunStatus(m_controller, [&editor] { return editor.blockCount(); });
@@ -145,6 +145,8 @@ void MainWindow::beginScript() {
     m_left->setTarget(named.empty() ? Target() : named[0]);
     m_right->setTarget(named.empty() ? std::nullopt : std::optional(named[1]));
     m_controller.forgetEarlierRuns();
+    m_sweeper.forget();
+    m_importPath.clear();
     m_consent->forget();
     m_livesWhenNative = false;
     m_focus.clear();
@@ -214,7 +216,8 @@ void MainWindow::runScript() {
         return;
     if (!mayRun) // a file that has just been opened gets its pictures from the engine meanwhile
         targets = {Target()};
-    m_controller.run(targets, m_workbench->editor().script(), m_document->path().toStdString(),
+    m_controller.run(targets, m_workbench->editor().script(),
+                     m_document->path().isEmpty() ? m_importPath : m_document->path().toStdString(),
                      m_focus.showsTheEnd() || !m_focus.pictured() || m_focus.pictured()->run().tensors.empty()
                          ? m_focus.tensorName()
                          : m_focus.pictured()->run().tensors[0].name);
@@ -241,18 +244,10 @@ void MainWindow::pasteAsNewScript(const QString& text) {
 }
 
 void MainWindow::exportReproducer() {
-    try {
-        const Result& result = *m_focus.latest();
-        // A crash leaves no inputs to write out, and a dense side has other layouts than the script.
-        const bool prefersOther =
-            result.isPair() && (result.run().inputs.empty() || result.targets[result.subject].makesInputsDense);
-        (new ExportDialog(
-             toQt(exportPyTorch(result.request, result.runs[prefersOther ? 1 - result.subject : result.subject])),
-             this))
-            ->open();
-    } catch (const Error& error) {
-        showProblem(this, UsageError("The script cannot be exported. Line {}: {}.", error.span.line, error.message));
-    }
+    const Result& result = *m_focus.latest();
+    (new ExportDialog({.script = result.request.script, .path = result.request.path}, result.targets, std::nullopt,
+                      this))
+        ->open();
 }
 
 void MainWindow::savePicture() {
@@ -274,7 +269,7 @@ void MainWindow::savePicture() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted(m_document->mayDiscard());
+    event->setAccepted((!m_caseWindow || m_caseWindow->close()) && m_document->mayDiscard());
     m_workbench->saveArrangement();
     preferences::set("geometry", saveGeometry());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/run_controller.h"
+#include "app/gui/sweep_controller.h"
 
 #include <QMainWindow>
 #include <QTimer>
@@ -17,7 +18,8 @@ class StartPage;
 class TargetPicker;
 class Workbench;
 
-/// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar.
+/// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar, and
+/// main_window_sweep.cpp what it does for a sweep.
 class MainWindow final : public QMainWindow {
     Q_OBJECT
 
@@ -29,6 +31,8 @@ public:
     void open(const QString& path);
     Focus& focus() { return m_focus; }
     RunController& controller() { return m_controller; }
+    /// Null until a case of a sweep has been opened.
+    MainWindow* caseWindow() const { return m_caseWindow.get(); }
 
 signals:
     void editedWithoutRunning();
@@ -66,8 +70,15 @@ private:
     void exportReproducer();
     void savePicture();
 
+    void connectSweep();
+    void startSweep();
+    void openCase(const Case& one, const std::string& name);
+
     Focus m_focus;
     RunController m_controller;
+    SweepController m_sweeper;
+    std::unique_ptr<MainWindow> m_caseWindow;
+    std::string m_importPath; ///< For a case: the file that was swept, beside which its imports lie.
     Workbench* m_workbench;
     NoticeBar* m_notices;
     Document* m_document;

@@ -162,11 +162,12 @@ void MainWindow::addRunMenu() {
     run->addSeparator();
     for (const TargetPicker* picker : {m_left, m_right})
         m_scriptCommands.append(run->addMenu(picker->menu()));
+    addScriptCommand(run, "run.sweep", tr("S&weep layouts"), {Qt::Key_F6}, [this] { startSweep(); });
     addScriptCommand(run, "run.versions", tr("Compare PyTorch &versions…"), {},
                      [this] { m_pythons->whenFound([this] { compareVersions(); }); });
 
     run->addSeparator();
-    addScriptCommand(run, "run.showTrouble", tr("Show &what is wrong"), {Qt::Key_F8},
+    addScriptCommand(run, "run.showTrouble", tr("S&how what is wrong"), {Qt::Key_F8},
                      [this] { m_focus.showTrouble(); });
     addScriptCommand(run, "run.stepOn", tr("&Next step"), {Qt::Key_F10}, [this] { m_focus.stepBy(1); });
     addScriptCommand(run, "run.stepBack", tr("&Previous step"), {Qt::SHIFT | Qt::Key_F10},
@@ -207,6 +208,7 @@ void MainWindow::addToolBar() {
     auto* space = new QWidget;
     space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_toolBar->addWidget(space);
+    addButton("run.sweep", "plain");
     addButton("file.export", "plain");
 }
 

@@ -3,6 +3,7 @@
 #include "core/analysis/picture_choice.h"
 #include "core/analysis/target_survey.h"
 #include "core/base/error.h"
+#include "core/sweep/fault.h"
 
 #include <QTimer>
 
@@ -111,7 +112,9 @@ RunController::Delivery RunController::performRun(int number, const std::vector<
             deliverPreview(number, std::make_shared<Result>(resultOf(request, ran, runs)));
         return judge(judged);
     };
-    const ResultPointer result = std::make_shared<Result>(resultOf(request, ran, runs, judges));
+    Result judged = resultOf(request, ran, runs, judges);
+    addDiagnosis(judged, stop);
+    const ResultPointer result = std::make_shared<Result>(std::move(judged));
     if (stop.stop_requested() && hasQueuedRun())
         return {};
     const bool replaces = replacesPicture(result->run(), request.script, shownName);
@@ -130,6 +133,25 @@ RunController::Delivery RunController::performRun(int number, const std::vector<
         if (number >= m_firstWanted)
             emit finished(result, replaces);
     };
+}
+
+void RunController::addDiagnosis(Result& result, const std::stop_token& stop) {
+    const Difference* first = result.comparison.decisive();
+    const std::optional<int> strided =
+        result.isPair() ? stridedSideOf(result.targets[0], result.targets[1]) : std::nullopt;
+    if (!strided || !first || !first->values || first->severity != Severity::Error)
+        return;
+    try {
+        Tester tester(result.targets[*strided], std::chrono::minutes(1), stop,
+                      m_sessions[*strided].lend(result.targets[*strided]));
+        if (const std::optional<Fault> fault = diagnoseAgainstDense(result.request, tester)) {
+            result.verdict.detail = fmt::format("{} {}", result.verdict.headline, result.verdict.detail);
+            result.verdict.headline = fault->sentence() + ".";
+            result.misread = fault->misread;
+        }
+    } catch (const Stopped&) {
+        // The comparison stands without it.
+    }
 }
 
 void RunController::deliverPreview(int number, ResultPointer unjudged) {

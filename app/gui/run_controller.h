@@ -56,6 +56,7 @@ private:
     std::vector<Run> runSides(const std::vector<Target>& targets, const Request& request, const std::stop_token& stop);
     Delivery performRun(int number, const std::vector<Target>& targets, const Request& request,
                         const std::string& shownName, const std::stop_token& stop);
+    void addDiagnosis(Result& result, const std::stop_token& stop);
     void deliverPreview(int number, ResultPointer unjudged);
     bool hasQueuedRun();
 

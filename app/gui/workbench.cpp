@@ -13,6 +13,7 @@
 #include "views/numbers/numbers_panel.h"
 #include "views/script/find_bar.h"
 #include "views/script/script_editor.h"
+#include "views/sweep/sweep_panel.h"
 #include "views/trace/trace_panel.h"
 
 #include <QBoxLayout>
@@ -28,7 +29,7 @@ constexpr int arrangementVersion = 1;
 Workbench::Workbench(Focus& focus, Workers& workers)
     : m_focus(focus), m_editor(new ScriptEditor(focus)), m_findBar(new FindBar(*m_editor)),
       m_builder(new BuilderPanel(focus, [this] { return m_editor->script(); })),
-      m_layout(new LayoutPanel(focus, workers)) {
+      m_layout(new LayoutPanel(focus, workers)), m_sweep(new SweepPanel) {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -67,7 +68,8 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("gradcheck", tr("Finite differences"), new GradcheckPanel(m_focus, workers)),
                new Dock("trace", tr("Trace"), new TracePanel(m_focus)),
                new Dock("findings", tr("Findings"), new FindingsPanel(m_focus)),
-               new Dock("output", tr("Output"), new OutputPanel(m_focus))};
+               new Dock("output", tr("Output"), new OutputPanel(m_focus)),
+               new Dock("sweep", tr("Sweep"), m_sweep)};
     for (Dock* each : m_docks) {
         addDockWidget(Qt::LeftDockWidgetArea, each);
         connect(each, &QDockWidget::dockLocationChanged, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
@@ -111,6 +113,7 @@ void Workbench::resetArrangement() {
     splitDockWidget(&dock("layout"), &dock("values"), Qt::Vertical);
     splitDockWidget(&dock("values"), &dock("trace"), Qt::Horizontal);
     for (const auto& [first, next] : {std::pair{"layout", "graph"},
+                                      {"graph", "sweep"},
                                       {"values", "gradients"},
                                       {"gradients", "flow"},
                                       {"flow", "gradcheck"},

@@ -11,6 +11,7 @@ class Dock;
 class FindBar;
 class LayoutPanel;
 class ScriptEditor;
+class SweepPanel;
 
 /// The panels in their docks, and which of them come forward when.
 class Workbench final : public QMainWindow {
@@ -23,6 +24,7 @@ public:
     FindBar& findBar() const { return *m_findBar; }
     BuilderPanel& builder() const { return *m_builder; }
     LayoutPanel& layoutPanel() const { return *m_layout; }
+    SweepPanel& sweepPanel() const { return *m_sweep; }
     const std::vector<Dock*>& docks() const { return m_docks; }
     Dock& dock(const char* id) const;
 
@@ -46,6 +48,7 @@ private:
     FindBar* m_findBar;
     BuilderPanel* m_builder;
     LayoutPanel* m_layout;
+    SweepPanel* m_sweep;
     std::vector<Dock*> m_docks;
     bool m_isArranged = false;
     QByteArray m_beforeEnlarging; ///< Empty unless the layout is enlarged.

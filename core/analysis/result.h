@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/comparison.h"
+#include "core/analysis/misread.h"
 #include "core/analysis/verdict.h"
 
 namespace stridescope {
@@ -12,7 +13,8 @@ struct Result {
     std::vector<Run> runs;
     Comparison comparison; ///< With one run, only its rows.
     Verdict verdict;
-    int subject = 0; ///< The side that there is more to say about: it fails, or has the odd layouts.
+    std::optional<Misread> misread; ///< If one side is the other with dense inputs, and that explains their difference.
+    int subject = 0;                ///< The side that there is more to say about: it fails, or has the odd layouts.
 
     bool isPair() const { return runs.size() == 2; }
     const Run& run() const { return runs[subject]; }

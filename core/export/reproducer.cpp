@@ -16,7 +16,7 @@ Verification verifyClean(const std::string& script, const Request& request, Test
     if (run.failure)
         return {false, fmt::format("on {} it ends with {}: {}", tester.target().text, run.failure->type,
                                    run.failure->message)};
-    return {true, fmt::format("it runs in a new process on {}, where the script shows no fault", tester.target().text)};
+    return {true, fmt::format("it runs in a new process on {}, where the script shows no fault", tester.description())};
 }
 
 Verification verifyScript(const std::string& script, const Exhibit& exhibit) {

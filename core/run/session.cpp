@@ -76,6 +76,11 @@ Runner Session::runner(const Target& target, const std::stop_token& stop) {
     };
 }
 
+std::shared_ptr<WorkerProcess> Session::lend(const Target& target) {
+    prepare(target);
+    return m_spares.back();
+}
+
 std::optional<protocol::Tile> Session::tile(const protocol::TileRequest& request, const std::stop_token& stop) {
     if (!m_kept.worker)
         return std::nullopt;

@@ -26,6 +26,8 @@ public:
     void keepLastRun();
     /// For runs whose tensors nobody will ask for.
     Runner runner(const Target& target, const std::stop_token& stop);
+    /// A worker for such runs and for trials, to be used only until the next call of this session.
+    std::shared_ptr<WorkerProcess> lend(const Target& target);
     /// From the kept run, which is run again if its worker has gone.
     std::optional<protocol::Tile> tile(const protocol::TileRequest& request, const std::stop_token& stop);
     std::vector<OpInfo> ops();

@@ -24,6 +24,9 @@ std::shared_ptr<const Program> Program::finished(Program draft) {
                 draft.words.insert(node.text);
             if ((node.kind == Kind::Assign || node.kind == Kind::AugAssign) && node[0].kind == Kind::Subscript)
                 draft.words.insert("[]=");
+            const Kind outer = module.statements()[0]->kind;
+            if (node.kind == Kind::Number && outer != Kind::FunctionDef && outer != Kind::ClassDef)
+                draft.words.insert(node.text);
         });
         return module;
     };
@@ -56,9 +59,9 @@ Case Case::with(size_t operand, TrialOperand replacement) const {
 }
 
 Case Case::densified() const {
-    Case twin{program, dense, {}, hasMadeUpIndices};
-    if (dense.empty())
-        std::transform(operands.begin(), operands.end(), std::back_inserter(twin.operands), denseOf);
+    Case twin{program, dense ? *dense : Operands(), {}, hasMadeUpIndices};
+    for (size_t i = 0; !dense && i < operands.size(); ++i)
+        twin.operands.push_back(program && program->roles[i].isPinned ? operands[i] : denseOf(operands[i]));
     return twin;
 }
 

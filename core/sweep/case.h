@@ -30,7 +30,8 @@ struct Program {
 
     // Filled in by `finished`.
     TrialScript script;
-    std::set<std::string> words; ///< Every name and attribute in it, and "[]=" if it assigns to a subscript.
+    /// Its names and attributes, the numbers outside its definitions, and "[]=" if it assigns to a subscript.
+    std::set<std::string> words;
 
     /// Throws `SyntaxError` if a statement is none.
     static std::shared_ptr<const Program> finished(Program draft);
@@ -42,11 +43,13 @@ using Operands = std::vector<TrialOperand>;
 struct Case {
     std::shared_ptr<const Program> program;
     Operands operands;
-    Operands dense;                ///< The same values in contiguous tensors; empty to have them worked out.
+    /// The same values in contiguous tensors, which many cases share. Null to have them worked out.
+    std::shared_ptr<const Operands> dense;
     bool hasMadeUpIndices = false; ///< An integer operand has other values than the user gave it.
 
     /// With one operand replaced.
     Case with(size_t operand, TrialOperand replacement) const;
+    /// A pinned operand stays as it is.
     Case densified() const;
 };
 

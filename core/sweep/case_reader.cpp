@@ -115,6 +115,11 @@ private:
                 line.inputs.push_back(&input);
             }
         }
+        // In the script's order, which is the same on every target.
+        std::stable_sort(line.inputs.begin(), line.inputs.end(),
+                         [text = m_module.textOf(statement.span)](const Input* a, const Input* b) {
+                             return text.find(variableOf(a->name)) < text.find(variableOf(b->name));
+                         });
         line.onlyMakesInputs = !line.inputs.empty() && statement.children.size() == 2 &&
                                std::all_of(line.binds.begin(), line.binds.end(), [&](const std::string& name) {
                                    return std::any_of(line.inputs.begin(), line.inputs.end(),

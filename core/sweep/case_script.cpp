@@ -113,6 +113,12 @@ private:
                                   ? "()"
                                   : tupleText(layout.sizes).substr(1, tupleText(layout.sizes).size() - 2));
         const auto packed = [&] { return storageOf(elementsOf(operand), index) + shape; };
+        if (layout.isEmpty() && isPacked(layout))
+            return fmt::format("torch.empty({}{})", tupleText(layout.sizes),
+                               optionsOf(index, operand.dtype() != DType::Float32));
+        if (layout.rank() == 0 && layout.offset == 0)
+            return fmt::format("torch.tensor({}{})", literalOf(elementsOf(operand)[0], operand.dtype()),
+                               optionsOf(index, operand.dtype() != DType::Float32));
         if (isPacked(layout) && !m_program.roles[index].isPinned)
             return packed();
         if (operand.isSparse)
@@ -254,7 +260,7 @@ Verification verify(const std::string& script, const Fault& fault, Tester& teste
                                             .seed = fault.example.program->seed,
                                             .recording = Recording::Outcome,
                                             .path = fault.example.program->path});
-    const std::string where = "in a new process on " + tester.target().text;
+    const std::string where = "in a new process on " + tester.description();
     if (!run.failure)
         return {false, "it ends well " + where};
     if (run.failure->type == (fault.symptom.isSilent() ? "AssertionError" : fault.symptom.type) ||

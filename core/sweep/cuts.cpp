@@ -97,7 +97,7 @@ bool isUnrelated(const Program& program, size_t first, size_t count, int line) {
         });
 }
 
-std::vector<Cut> withFewerArguments(const Case& one, size_t statement) {
+std::vector<Cut> withFewerArguments(const Case& one, size_t statement, bool cutsNumbers) {
     const Module module = parsed(one.program->body[statement]);
     std::vector<Cut> cuts;
     if (const Kind kind = module.statements()[0]->kind; kind == Kind::FunctionDef || kind == Kind::ClassDef)
@@ -115,7 +115,8 @@ std::vector<Cut> withFewerArguments(const Case& one, size_t statement) {
             const std::string text = withItems(module, node, rest);
             // Without the gradient it would be another backward pass, and without a tolerance another check.
             const bool isEssential =
-                node.kind == Kind::Call && ((receiverOf(node, "backward") && i == 0) || item.text.ends_with("tol"));
+                node.kind == Kind::Call && ((receiverOf(node, "backward") && i == 0) || item.text.ends_with("tol") ||
+                                            (!cutsNumbers && integerLiteral(&item)));
             if ((node.kind != Kind::Call || item.kind == Kind::Keyword || isLastPositional) && !isEssential &&
                 tryParse(text))
                 cuts.push_back({withoutUnusedOperands(withText(one, statement, text)),

@@ -16,8 +16,9 @@ Case withoutUnusedOperands(const Case& one);
 Cut withoutStatements(const Case& one, size_t first, size_t count);
 /// Whether these statements come after that line, or can change nothing that later ones mention.
 bool isUnrelated(const Program& program, size_t first, size_t count, int line);
-/// One keyword, last argument or item less, for each that the statement has.
-std::vector<Cut> withFewerArguments(const Case& one, size_t statement);
+/// One keyword, last argument or item less, for each that the statement has. Only PyTorch itself can say whether a
+/// positional number may go: our engine has one signature where PyTorch has several.
+std::vector<Cut> withFewerArguments(const Case& one, size_t statement, bool cutsNumbers);
 /// `f(**args)` with the items of `args` written into the call.
 std::optional<Case> withInlinedKeywords(const Case& one);
 /// The statement `h = ...` gives way to an operand `h`.

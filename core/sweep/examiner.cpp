@@ -77,6 +77,13 @@ bool mayDependOnOrder(const Case& one, const TrialOutput& output) {
                                 "argmax", "argmin"});
 }
 
+/// `y = x.contiguous()` has the gradient of `x` just when it is `x`.
+bool isOnlyAnAlias(const Program& program, const TrialOutput& output) {
+    const std::vector<std::string>& operands = program.script.operands;
+    return output.kind == TrialOutput::Gradient && output.name.find('.') == std::string::npos &&
+           std::count(operands.begin(), operands.end(), output.name) == 0;
+}
+
 /// An operand that a trial leaves as it was is no output of it.
 void addUnchangedOperands(const Case& one, const Operands& operands, std::vector<TrialOutput>& outputs,
                           const std::vector<TrialOutput>& others) {
@@ -129,14 +136,21 @@ std::vector<Examiner::Twin*> Examiner::twinsOf(std::span<const Case> cases, Test
         m_twinBytes = 0;
     }
     std::vector<Twin*> twins;
+    std::unordered_map<const Operands*, Twin*> byAddress;
     std::vector<Twin*> unknown;
     std::vector<std::string> trials;
     for (const Case& one : cases) {
-        const bool isKnown = m_oracle == Oracle::OtherTarget || !one.dense.empty();
+        if (const auto known = byAddress.find(one.dense.get()); known != byAddress.end()) {
+            twins.push_back(known->second);
+            continue;
+        }
+        const bool isKnown = m_oracle == Oracle::OtherTarget || one.dense;
         const Operands worked = isKnown ? Operands() : one.densified().operands;
-        const Operands& operands = m_oracle == Oracle::OtherTarget ? one.operands : isKnown ? one.dense : worked;
+        const Operands& operands = m_oracle == Oracle::OtherTarget ? one.operands : isKnown ? *one.dense : worked;
         const auto [entry, isNew] = m_twins.try_emplace(m_reference.pack(operands, m_program->seed));
         twins.push_back(&entry->second);
+        if (one.dense.use_count() > 1 && m_oracle == Oracle::DenseTwin)
+            byAddress.emplace(one.dense.get(), twins.back());
         if (!isNew)
             continue;
         entry->second.operands = operands;
@@ -201,8 +215,11 @@ Examination Examiner::judge(const Case& one, const TrialResult& result, Twin* tw
         const bool isFault = m_oracle == Oracle::OtherTarget
                                  ? isTwinOk
                                  : isGrave(result) || (isTwinOk && !isExcusable(*one.program, result));
-        return isFault && result.type != "MemoryError" ? failing(symptomOfFailure(*one.program, result))
-                                                       : Examination{Examination::Rejected};
+        if (!isFault || result.type == "MemoryError")
+            return {Examination::Rejected};
+        Symptom symptom = symptomOfFailure(*one.program, result);
+        symptom.failsForOracle = !isTwinOk;
+        return failing(std::move(symptom));
     }
     std::vector<TrialOutput> outputs = outputsOf(result);
     if (std::optional<Symptom> stray = m_oracle == Oracle::DenseTwin ? strayWriteIn(one, outputs) : std::nullopt)
@@ -220,7 +237,7 @@ Examination Examiner::judgeValues(const Case& one, std::vector<TrialOutput> outp
             const TrialOutput missing{kind, expected.name, {0}};
             const TrialOutput* found = findOutput(outputs, kind, expected.name);
             const double distance = expected.kind == kind ? distanceBetween(found ? *found : missing, expected) : 0;
-            if (distance == 0)
+            if (distance == 0 || (!found && isOnlyAnAlias(*one.program, expected)))
                 continue;
             const double plain = plainAllowance(expected, twin.operands, twin.outputs);
             // A comparison or a rounding to integers makes a jump of the last bit.

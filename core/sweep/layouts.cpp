@@ -94,7 +94,7 @@ private:
             return;
         add("row-padded", asIfSized(m_last, m_sizes[m_last] + 4), true);
         add("row-padded-by-1", asIfSized(m_last, m_sizes[m_last] + 1));
-        add("column-padded", asIfSized(m_last - 1, m_sizes[m_last - 1] + 2, transposedOrder()));
+
         for (int dim = 1; dim < m_last; ++dim)
             add(fmt::format("padded-{}", dim), asIfSized(dim, m_sizes[dim] + 1));
     }
@@ -102,9 +102,10 @@ private:
     void addPermuted() {
         if (m_last < 1)
             return;
-        add("transposed", packedInOrder(m_sizes, transposedOrder()), true);
         if (m_last == 3 || m_last == 4)
             add("channels-last", Layout::channelsLast(m_sizes), true);
+        add("transposed", packedInOrder(m_sizes, transposedOrder()), true);
+        add("column-padded", asIfSized(m_last - 1, m_sizes[m_last - 1] + 2, transposedOrder()));
         const Dims order = ascending(m_sizes.size());
         add("reversed", packedInOrder(m_sizes, {order.rbegin(), order.rend()}));
         for (int dim = 0; dim <= m_last; ++dim) {

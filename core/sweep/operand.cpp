@@ -74,8 +74,11 @@ TrialOperand laidOut(const Values& elements, Layout layout, bool requiresGrad) {
     const auto cells = std::make_shared<Values>(elements.dtype, count);
     const Values poison = poisonFor(elements);
     withElementCopy(*cells, poison, [count, kinds = poison.size()](const auto& copy) {
-        for (int64_t cell = 0; cell < count; ++cell)
-            copy(cell, kinds == 1 ? 0 : (cell * 7919 + 3) % kinds);
+        // A prime step, so that a gap seldom has the value of the element that a dense read would put there.
+        for (int64_t cell = 0, step = 7919 % kinds, from = 3 % kinds; cell < count; ++cell) {
+            copy(cell, from);
+            from += from + step < kinds ? step : step - kinds;
+        }
     });
     withElementCopy(*cells, elements, [&](const auto& copy) {
         for (int64_t i = std::ssize(to) - 1; i >= 0; --i)

@@ -12,7 +12,7 @@ namespace stridescope {
 namespace {
 
 /// Around the widths of vector registers and of a warp.
-constexpr std::array<int64_t, 15> otherSizes{0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 65};
+constexpr std::array<int64_t, 13> otherSizes{0, 1, 2, 4, 7, 8, 9, 16, 17, 31, 32, 33, 65};
 constexpr int64_t mostGrownElements = 1 << 15;
 constexpr size_t mostOperandsForAllPairs = 6;
 
@@ -27,21 +27,34 @@ Case withVariedValues(Case dense) {
         const Values elements = elementsOf(operand);
         Dice dice(1, i);
         if (const auto [low, high] = rangeOf(elements);
-            isFloating(elements.dtype) && low == high && elements.size() > 1)
+            !dense.program->roles[i].isPinned && isFloating(elements.dtype) && low == high && elements.size() > 1)
             operand = laidOut(randomLike(elements, elements.size(), dice), operand.layout, operand.requiresGrad);
     }
     return dense;
 }
 
-template <class Picks>
-Plan::Variant withSize(const Plan::Variant& base, std::string name, int64_t from, int64_t to, const Picks& picks) {
-    Plan::Variant variant{std::move(name), base.dense, {}, to == 0};
+/// Code that addresses memory itself checks nothing, so a size that the script spells out for it must stay.
+bool isHardWired(const Program& program, int64_t size) {
+    return program.words.contains(std::to_string(size)) &&
+           program.mentionsAny(
+               {"triton", "load_inline", "cpp_extension", "ctypes", "data_ptr", "stridescope", "as_strided"});
+}
+
+/// `place` counts dimensions from the end, where the last is -1.
+Plan::Variant withSize(const Plan::Variant& base, int64_t from, int64_t to, std::optional<int> place) {
+    if (isHardWired(*base.dense.program, from))
+        return {};
+    Plan::Variant variant{fmt::format("size-{}{}={}", from, place ? fmt::format("-at{}", *place) : "", to),
+                          {base.dense.program, base.dense.operands},
+                          {},
+                          to == 0,
+                          place.has_value()};
     variant.dense.hasMadeUpIndices = true;
     for (int i = 0; i < std::ssize(variant.dense.operands); ++i) {
         TrialOperand& operand = variant.dense.operands[i];
         Dims sizes = operand.layout.sizes;
         for (int dim = 0; dim < std::ssize(sizes); ++dim)
-            sizes[dim] = sizes[dim] == from && picks(i, dim) ? to : sizes[dim];
+            sizes[dim] = sizes[dim] == from && (!place || *place == dim - std::ssize(sizes)) ? to : sizes[dim];
         if (checkedNumel(sizes) > std::max(mostGrownElements, operand.layout.numel()))
             return {};
         if (sizes != operand.layout.sizes)
@@ -59,9 +72,12 @@ Plan::Plan(Case asWritten, Tester& tester, uint64_t seed) : m_asWritten(std::mov
         throw UsageError("there is nothing to sweep: no statement at the top level {}",
                          program().roles.empty() ? "makes an input tensor" : "computes with the inputs")
             .withHint("give each input a line of its own, as in `x = torch.randn(3, 4)`, and then use it");
+    for (size_t i = 0; i < m_asWritten.operands.size(); ++i) { // for the poison and the guard
+        if (TrialOperand& operand = m_asWritten.operands[i]; !program().roles[i].isPinned)
+            operand = relaid(operand, operand.layout);
+    }
     Case own = m_asWritten.densified();
-    for (size_t i = 0; i < own.operands.size(); ++i)
-        own.operands[i] = program().roles[i].isPinned ? m_asWritten.operands[i] : own.operands[i];
+
     Case dense = withVariedValues(own);
     TrialResult result = tester.tryCase(dense);
     if (result.status == Status::Error)
@@ -84,6 +100,9 @@ Plan::Variant& Plan::addVariant(Variant variant) {
             return program().roles[i].isPinned || (m_isWritten[i] && isShared(each.family));
         });
     }
+    std::transform(variant.dense.operands.begin(), variant.dense.operands.end(), std::back_inserter(variant.elements),
+                   elementsOf);
+    variant.dense.dense = std::make_shared<Operands>(variant.dense.operands);
     return m_variants.emplace_back(std::move(variant));
 }
 
@@ -93,8 +112,7 @@ void Plan::complete(Tester& tester) {
     std::vector<Variant> variants = accepted(sizeVariants(), tester);
     std::vector<Variant> retyped = dtypeVariants(base());
     for (const Variant& variant : variants) {
-        for (Variant& each :
-             variant.isEmpty&& variant.name.starts_with("size-") ? dtypeVariants(variant) : std::vector<Variant>())
+        for (Variant& each : variant.isEmpty ? dtypeVariants(variant) : std::vector<Variant>())
             retyped.push_back(std::move(each));
     }
     for (Variant& each : accepted(std::move(retyped), tester))
@@ -132,29 +150,25 @@ std::vector<Plan::Variant> Plan::sizeVariants() const {
     };
     for (const int64_t to : otherSizes) {
         for (const int64_t from : sizes)
-            add(withSize(base(), fmt::format("size-{}={}", from, to), from, to, [](int, int) { return true; }));
+            add(withSize(base(), from, to, std::nullopt));
     }
-    // Sizes can also be equal by chance.
-    for (const int64_t to : {0, 1}) {
-        for (const auto& place : places)
-            add(withSize(base(), fmt::format("size-{}-at{}={}", place.first, place.second, to), place.first, to,
-                         [&](int operand, int dim) { return dim - operands[operand].layout.rank() == place.second; }));
-        for (int i = 0; i < std::ssize(operands); ++i) {
-            for (int j = 0; j < operands[i].layout.rank(); ++j)
-                add(withSize(base(), fmt::format("size-{}-of-{}={}", j, program().roles[i].variable, to),
-                             operands[i].layout.sizes[j], to,
-                             [&](int operand, int dim) { return operand == i && dim == j; }));
-        }
-    }
+    // Sizes can also be equal by chance, as in a square matrix.
+    for (const auto& [from, place] : places)
+        add(withSize(base(), from, 0, place));
     return variants;
 }
 
 std::vector<Plan::Variant> Plan::dtypeVariants(const Variant& of) const {
     std::vector<Variant> variants;
+    if (program().mentionsAny({"ctypes", "data_ptr"})) // a bare address has no dtype to check
+        return variants;
     for (const DType dtype :
          {DType::Float16, DType::BFloat16, DType::Float32, DType::Float64, DType::Int32, DType::Int64}) {
-        Variant variant{
-            fmt::format("{}{}{}", dtypeName(dtype), of.name.empty() ? "" : ",", of.name), of.dense, {}, of.isEmpty};
+        Variant variant{fmt::format("{}{}{}", dtypeName(dtype), of.name.empty() ? "" : ",", of.name),
+                        {of.dense.program, of.dense.operands, {}, of.dense.hasMadeUpIndices},
+                        {},
+                        of.isEmpty,
+                        of.splitsEqualSizes};
         for (int i = 0; i < std::ssize(of.dense.operands); ++i) {
             TrialOperand& operand = variant.dense.operands[i];
             if (categoryOf(operand.dtype()) != categoryOf(dtype) || operand.dtype() == dtype ||
@@ -185,8 +199,8 @@ std::vector<Plan::Variant> Plan::accepted(std::vector<Variant> variants, Tester&
     for (size_t i = 0; i < variants.size(); ++i) {
         if (results[i].status == Status::Error && fitGradients(variants[i].dense, outputsOf(results[i])))
             results[i] = tester.tryCase(variants[i].dense);
-        const bool isPartial = variants[i].name.find("-of-") != std::string::npos;
-        if (results[i].status != Status::Error || isGrave(results[i]) || (variants[i].isEmpty && !isPartial))
+        const bool isWorthMore = isGrave(results[i]) || variants[i].isEmpty;
+        if (results[i].status == Status::Ok || (isWorthMore && !variants[i].splitsEqualSizes))
             kept.push_back(std::move(variants[i]));
     }
     return kept;
@@ -249,30 +263,29 @@ const Plan::Variant& Plan::variantAt(int64_t index) const {
 
 Case Plan::caseAt(int64_t index) const {
     const Entry* entry = entryAt(index);
-    if (entry && !entry->variant) {
-        Case own = m_asWritten.densified();
-        for (size_t i = 0; i < own.operands.size(); ++i)
-            own.operands[i] = program().roles[i].isPinned ? m_asWritten.operands[i] : own.operands[i];
-        return {m_asWritten.program, m_asWritten.operands, own.operands};
-    }
-    const Case& dense = variantAt(index).dense;
-    Case one{dense.program, dense.operands, dense.operands, dense.hasMadeUpIndices};
+    if (entry && !entry->variant)
+        return m_asWritten;
+    const Variant& variant = variantAt(index);
+    const Operands& dense = variant.dense.operands;
+    Case one{variant.dense.program, Operands(dense.size()), variant.dense.dense, variant.dense.hasMadeUpIndices};
+    std::shared_ptr<Operands> ownTwin;
     const auto relay = [&](size_t i, Layout layout, bool mayShareCells) {
-        one.operands[i] = relaid(dense.operands[i], std::move(layout));
-        if (mayShareCells)
-            one.dense[i] = denseOf(one.operands[i]);
-        one.hasMadeUpIndices |= mayShareCells && !isFloating(one.operands[i].dtype());
+        one.operands[i] = laidOut(variant.elements[i], std::move(layout), dense[i].requiresGrad);
+        if (!mayShareCells)
+            return;
+        one.dense = ownTwin = ownTwin ? ownTwin : std::make_shared<Operands>(dense);
+        (*ownTwin)[i] = denseOf(one.operands[i]);
+        one.hasMadeUpIndices |= !isFloating(dense[i].dtype());
     };
-    if (entry) {
-        for (const auto& [operand, layout] : entry->relaid)
-            relay(operand, layout->layout, isShared(layout->family));
-        return one;
-    }
+    for (size_t i = 0; entry && i < entry->relaid.size(); ++i)
+        relay(entry->relaid[i].first, entry->relaid[i].second->layout, isShared(entry->relaid[i].second->family));
     Dice dice(m_seed + 1, index - systematicCount());
-    for (size_t i = 0; i < dense.operands.size(); ++i) {
+    for (size_t i = 0; i < dense.size(); ++i) {
         const bool mayShareCells = !m_isWritten[i] && dice.oneIn(4);
-        if (!program().roles[i].isPinned && (dense.operands.size() == 1 || !dice.oneIn(4)))
-            relay(i, randomLayoutFor(dense.operands[i].layout.sizes, mayShareCells, dice), mayShareCells);
+        if (!entry && !program().roles[i].isPinned && (dense.size() == 1 || !dice.oneIn(4)))
+            relay(i, randomLayoutFor(dense[i].layout.sizes, mayShareCells, dice), mayShareCells);
+        else if (!one.operands[i].cells)
+            one.operands[i] = dense[i];
     }
     return one;
 }

@@ -16,7 +16,10 @@ public:
         Case dense;
         std::vector<int> changed; ///< The operands that it changes.
         bool isEmpty = false;
-        std::vector<std::vector<NamedLayout>> layouts; ///< For each operand.
+        bool splitsEqualSizes = false; ///< It may make no sense, so it counts only if its dense form runs.
+                                       // For each operand.
+        std::vector<std::vector<NamedLayout>> layouts;
+        std::vector<Values> elements;
     };
 
     struct Entry {

@@ -83,7 +83,9 @@ std::string commentOf(std::string_view text, std::string_view mark) {
     std::string comment;
     std::string line(mark);
     for (const std::string_view word : split(plain, ' ')) {
-        if (line.size() > mark.size() && line.size() + word.size() >= width)
+        const bool isInTuple =
+            line.ends_with(',') && !word.empty() && std::isdigit(static_cast<unsigned char>(word[0]));
+        if (line.size() > mark.size() && line.size() + word.size() >= width && !isInTuple)
             comment += std::exchange(line, mark) + "\n";
         line += word.empty() ? "" : " " + std::string(word);
     }

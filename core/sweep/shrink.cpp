@@ -14,6 +14,11 @@
 namespace stridescope {
 namespace {
 
+void addNamed(std::vector<std::string>& items, std::string_view what, const std::vector<std::string>& names) {
+    if (!names.empty())
+        items.push_back(fmt::format("{} {}", what, join(names, ", ")));
+}
+
 class Shrinker {
 public:
     Shrinker(Examiner& examiner, Case failing, Symptom symptom, protocol::Deadline deadline)
@@ -48,6 +53,8 @@ private:
         const std::shared_ptr<const Symptom> seen = m_examiner.examine(candidate);
         if (!seen || seen->signature() != m_symptom.signature() || (seen->isSilent() && seen->line != m_symptom.line))
             return false;
+        if (seen->failsForOracle && !m_symptom.failsForOracle) // it would still fail once the fault is mended
+            return false;
         m_case = candidate;
         m_symptom = *seen;
         return true;
@@ -79,7 +86,8 @@ private:
         const std::optional<Case> inlined = withInlinedKeywords(m_case);
         bool hasCut = inlined && attempt(*inlined);
         for (size_t statement = 0; statement < m_case.program->body.size(); ++statement) {
-            while (attemptAny(withFewerArguments(m_case, statement)))
+            while (attemptAny(
+                withFewerArguments(m_case, statement, m_examiner.subject().target().engine == Target::Torch)))
                 hasCut = true;
         }
         return hasCut;
@@ -127,7 +135,13 @@ private:
             if (dense.status == Status::Error && !isGrave(dense))
                 fitGradients(candidate, outputsOf(dense));
         }
-        return weightOf(candidate) < weightOf(m_case) && attempt(candidate);
+        // Padded rows of one element are smaller, but no longer look like rows.
+        const bool losesRows = !std::equal(m_case.operands.begin(), m_case.operands.end(), candidate.operands.begin(),
+                                           [](const TrialOperand& old, const TrialOperand& cut) {
+                                               return familyOf(old.layout) != LayoutFamily::Padded ||
+                                                      familyOf(cut.layout) != LayoutFamily::Stepped;
+                                           });
+        return !losesRows && weightOf(candidate) < weightOf(m_case) && attempt(candidate);
     }
 
     /// Falls with every change of sizes that is accepted, so that the search ends.
@@ -166,11 +180,13 @@ private:
             std::string what = fmt::format("the dtype {}", dtypeName(odd->dtype()));
             (attempt(*plain) ? m_idle : m_needed).push_back(std::move(what));
         }
+        std::vector<std::string> constants;
         for (size_t i = 0; i < m_case.operands.size(); ++i) {
             TrialOperand constant = m_case.operands[i];
             if (std::exchange(constant.requiresGrad, false) && attempt(m_case.with(i, constant)))
-                m_idle.push_back("the gradient of " + m_case.program->roles[i].name);
+                constants.push_back(m_case.program->roles[i].name);
         }
+        addNamed(m_idle, "requires_grad on", constants);
     }
 
     void simplifyValues() {
@@ -185,9 +201,8 @@ private:
                              [&](Fill fill) { return filled(fill, cells.dtype, cells.size()) == cells; }))
                 particular.push_back(m_case.program->roles[i].name);
         }
-        if (!particular.empty())
-            m_needed.push_back("the values of " + join(particular, " and "));
-        else if (!m_case.operands.empty())
+        addNamed(m_needed, "the values of", particular);
+        if (particular.empty() && !m_case.operands.empty())
             m_idle.emplace_back("the values");
     }
 
@@ -209,6 +224,8 @@ private:
     void describe(const Case& original, Shrunk& shrunk) const {
         const Fault& fault = shrunk.fault;
         const std::vector<OperandRole>& before = original.program->roles;
+        std::vector<std::string> densified;
+        std::vector<std::string> cut;
         for (int i = 0; i < std::ssize(fault.example.operands); ++i) {
             const OperandRole& role = fault.example.program->roles[i];
             const Layout& layout = fault.example.operands[i].layout;
@@ -219,10 +236,12 @@ private:
                 (layout.isEmpty() && !shrunk.isCutShort))
                 shrunk.mattered.push_back(fmt::format("that {} {}", role.name, propertyOf(layout)));
             if (isPacked(layout) && !isPacked(old))
-                shrunk.didNotMatter.push_back("the layout of " + role.name);
+                densified.push_back(role.name);
             if (layout.sizes != old.sizes)
-                shrunk.didNotMatter.push_back(fmt::format("the sizes {} of {}", tupleText(old.sizes), role.name));
+                cut.push_back(role.name);
         }
+        addNamed(shrunk.didNotMatter, "the layout of", densified);
+        addNamed(shrunk.didNotMatter, "the original sizes of", cut);
         shrunk.mattered.insert(shrunk.mattered.end(), m_needed.begin(), m_needed.end());
         shrunk.didNotMatter.insert(shrunk.didNotMatter.begin(), m_idle.begin(), m_idle.end());
     }

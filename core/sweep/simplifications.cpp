@@ -70,7 +70,9 @@ std::vector<DimPicker> companionsOf(const Case& one, size_t operand, int dim) {
                 return hasSize(i, other) && one.operands[i].layout.rank() - other == fromEnd;
             },
             [=](size_t i, int other) { return hasSize(i, other) && other == dim; },
-            [=](size_t i, int other) { return i == operand && other == dim; }};
+            [&one, &layout, dim](size_t i, int other) {
+                return one.operands[i].layout.sizes == layout.sizes && other == dim;
+            }};
 }
 
 } // namespace

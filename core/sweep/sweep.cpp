@@ -183,7 +183,7 @@ bool SweepReport::hasErrors() const {
                        [](const SweepFinding& finding) { return finding.fault.symptom.severity == Severity::Error; });
 }
 
-SweepReport sweep(const Request& request, std::deque<Tester>& testers, const SweepOptions& options,
+SweepReport sweep(const Request& request, std::deque<Tester>& testers, SweepOptions options,
                   const std::function<void(const SweepReport&)>& watch) {
     const auto start = Clock::now();
     if (testers[0].target().makesInputsDense)
@@ -200,6 +200,9 @@ SweepReport sweep(const Request& request, std::deque<Tester>& testers, const Swe
         report.devices = read.devices;
         for (Tester& tester : testers)
             tester.setTrialLimit(testers[0].trialLimit());
+        // However long the target took to start, half of the time is left for cases.
+        if (options.deadline)
+            options.deadline = std::max(*options.deadline, Clock::now() + (*options.deadline - start) / 2);
         sweeper.emplace(read.asWritten, testers, options, report, onChange);
         options.onlyCase.empty() ? sweeper->runAll() : sweeper->runOne(options.onlyCase);
     } catch (const Stopped&) {

@@ -62,7 +62,7 @@ struct SweepReport {
 
 /// Sweeps a script with all the testers, of which the first must be able to start. `watch` is called now and then on
 /// this thread. If the testers are stopped, it returns what it has. Throws an `Error` for a script that it cannot use.
-SweepReport sweep(const Request& request, std::deque<Tester>& testers, const SweepOptions& options,
+SweepReport sweep(const Request& request, std::deque<Tester>& testers, SweepOptions options,
                   const std::function<void(const SweepReport&)>& watch = {});
 
 /// How many testers suit this target and machine.

@@ -65,7 +65,7 @@ std::string Symptom::signature() const {
     // Numbers, and lists of them, are what shrinking changes.
     std::string words = message.substr(0, type == "AssertionError" ? message.find_first_of("!\n") : message.find('\n'));
     std::erase_if(words, [](unsigned char character) { return !std::isalpha(character); });
-    return fmt::format("{} {} {} {}", kind, line, type, kind == "error" || kind == "blas" ? words : "");
+    return fmt::format("{} {} {} {}", kind, line, type, kind == "error" ? words : "");
 }
 
 Symptom symptomOfFailure(const Program& program, const TrialResult& result) {
@@ -94,7 +94,8 @@ bool isExcusable(const Program& program, const TrialResult& result) {
     if (saysAny(statement.text, {".view(", ".view_as(", "view_as_complex("}) &&
         saysAny(result.message, {"view", "stride", "offset"}))
         return true;
-    return saysAny(result.message, {"singular", "positive-definite", "converge", "written-to tensor"});
+    return saysAny(result.message,
+                   {"singular", "positive-definite", "converge", "written-to tensor", "cannot write to"});
 }
 
 bool isOutOfMemory(const TrialResult& result) {

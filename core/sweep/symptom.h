@@ -13,6 +13,7 @@ struct Symptom {
     int line = 0;
     std::string type; ///< Python's class, or the signal.
     std::string message;
+    bool failsForOracle = false; ///< The oracle's side does not end well either.
 
     // Of a wrong result. For a stray write, the storage as it is and as it was.
     TrialOutput actual;

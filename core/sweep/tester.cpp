@@ -37,6 +37,7 @@ Run Tester::runInNewProcess(const Request& request) {
 
 std::string Tester::pack(const Operands& operands, uint64_t seed) const {
     std::string packed;
+    packed.reserve(512 * operands.size());
     if (m_target.makesInputsDense)
         packTrial(packed, seed, Case{{}, operands}.densified().operands);
     else
@@ -69,6 +70,7 @@ std::vector<TrialResult> Tester::tryWithin(const Program& program, const std::ve
                                        .script = program.script,
                                        .isFresh = care == Fresh && results.empty(),
                                        .announcesEach = care == Fresh || m_hasSeenDeath || trials.size() == 1};
+        request.trials.bytes.reserve((trials.size() - results.size()) * trials.back().size() * 2);
         for (size_t i = results.size(); i < trials.size(); ++i)
             request.trials.bytes += trials[i];
         m_worker->revive();

@@ -21,6 +21,10 @@ public:
            std::shared_ptr<WorkerProcess> worker = {});
 
     const Target& target() const { return m_target; }
+    /// So that nobody takes a run on our engine for one in PyTorch.
+    std::string description() const {
+        return m_target.engine == Target::Torch ? m_target.text : "our engine (" + m_target.text + ")";
+    }
     bool isReady() { return m_worker->isReady(); }
     /// For each trial from now on, and for the runs of reproducers. It never exceeds the limit for scripts.
     void setTrialLimit(std::chrono::duration<double> limit);

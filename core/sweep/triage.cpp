@@ -20,9 +20,11 @@ bool hasEmpty(const Case& one) {
 
 /// A kernel that ignores a stride reads wrongly under some layouts, and writes astray or raises under others.
 bool isSameCause(const std::string& signature, const Symptom& symptom) {
-    return signature == symptom.signature() ||
-           (symptom.isSilent() && (signature == "stray-write" || symptom.kind == "stray-write") &&
-            signature.find(' ') == std::string::npos);
+    const bool isSilent = signature.find(' ') == std::string::npos;
+    const bool leavesTensor = symptom.kind == "stray-write" ||
+                              (symptom.kind == "error" && symptom.message.find("storage") != std::string::npos);
+    return signature == symptom.signature() || (isSilent && leavesTensor) ||
+           (signature == "stray-write" && symptom.isSilent());
 }
 
 } // namespace

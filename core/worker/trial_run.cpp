@@ -3,6 +3,7 @@
 #include "core/autograd/variable.h"
 #include "core/eval/python/exceptions.h"
 #include "core/ops/table.h"
+#include "core/plan/device.h"
 #include "core/syntax/parse.h"
 #include "core/tensor/generator.h"
 #include "core/tensor/transfer.h"
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 namespace stridescope {
 namespace {
@@ -84,10 +86,10 @@ void TrialRun::bind(const TrialScript& script, const std::vector<TrialOperand>& 
     const Unobserved quiet;
     for (size_t i = 0; i < operands.size(); ++i) {
         const TrialOperand& operand = operands[i];
-        const Tensor tensor =
-            operand.isSparse
-                ? Tensor::allocate(operand.dtype(), operand.layout, m_places[i])
-                : tensorFromValues(*operand.cells, {operand.cells->size()}, m_places[i]).alias(operand.layout);
+        const Tensor tensor = operand.isSparse ? Tensor::allocate(operand.dtype(), operand.layout, m_places[i])
+                                               : tensorFromValues(*operand.cells, {operand.cells->size()}, m_places[i]);
+        checkView(tensor, operand.layout, operand.dtype());
+        tensor.data().layout = operand.layout;
         if (operand.isSparse)
             writeValues(tensor, *operand.cells);
         if (operand.requiresGrad)
@@ -136,6 +138,7 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
 
 std::string TrialRun::outputs(const TrialScript& script, const std::vector<TrialOperand>& operands) {
     std::string packed;
+    packed.reserve(1024);
     const auto addVariable = [&](const std::string& variable, const Tensor& unchanged) {
         const eval::Value* value = m_interpreter.globals().find(variable);
         if (!value)
@@ -145,23 +148,32 @@ std::string TrialRun::outputs(const TrialScript& script, const std::vector<Trial
             one.set(0, *number);
             packOutput(packed, {TrialOutput::Value, variable, {}, one});
         }
-        for (const auto& [name, tensor] : tensorsUnder(variable, *value)) {
+        const auto add = [&](const std::string& name, const Tensor& tensor) {
             if (!tensor.isSame(unchanged))
                 addOutput(packed, TrialOutput::Value, name, tensor);
             if (tensor.data().autograd)
                 addOutput(packed, TrialOutput::Gradient, name, autogradOf(tensor).grad);
-        }
+        };
+        if (const auto* tensor = value->as<Tensor>())
+            return add(variable, *tensor);
+        for (const auto& [name, tensor] : tensorsUnder(variable, *value))
+            add(name, tensor);
     };
     for (const std::string& variable : script.results)
         addVariable(variable, {});
     for (size_t i = 0; i < m_operands.size(); ++i) {
         const Tensor& tensor = m_operands[i];
         const bool mayHaveChanged = operands[i].isSparse || tensor.layout() != operands[i].layout;
-        const Values cells = operands[i].isSparse ? Values() : readStorage(tensor);
-        const bool isWritten = !operands[i].isSparse && cells != *operands[i].cells;
+        m_cells.resize(operands[i].isSparse ? 0 : tensor.storage().bytes());
+        tensor.storage().device().download(m_cells.data(), tensor.storage().address(), std::ssize(m_cells));
+        const bool isWritten =
+            !operands[i].isSparse &&
+            (m_cells.size() != operands[i].cells->bytes.size() ||
+             (!m_cells.empty() && std::memcmp(m_cells.data(), operands[i].cells->bytes.data(), m_cells.size()) != 0));
         addVariable(script.operands[i], isWritten || mayHaveChanged ? Tensor() : tensor);
         if (isWritten)
-            packOutput(packed, {TrialOutput::Storage, script.operands[i], {cells.size()}, cells});
+            packOutput(packed,
+                       {TrialOutput::Storage, script.operands[i], {tensor.storageCells()}, readStorage(tensor)});
     }
     return packed;
 }

@@ -40,6 +40,7 @@ private:
 
     std::vector<Place> m_places;
     Tensors m_operands;
+    std::vector<std::byte> m_cells;               ///< Room to read a storage back into.
     std::pair<uint64_t, int64_t> m_seeded{0, -1}; ///< With which seed, and after how many draws.
     std::string m_findingKind;
 };

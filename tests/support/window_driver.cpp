@@ -1,5 +1,6 @@
 #include "tests/support/window_driver.h"
 
+#include "app/gui/export_dialog.h"
 #include "views/common/theme.h"
 #include "views/layout/layout_canvas.h"
 #include "views/script/script_editor.h"
@@ -69,7 +70,9 @@ bool WindowDriver::isInFront(const char* panel) const {
 bool WindowDriver::settles() const {
     const auto isSettled = [this] {
         const ResultPointer& latest = window->focus().latest();
-        return !window->controller().isBusy() && latest && latest->request.script == editor().script();
+        const auto* exporting = window->findChild<ExportDialog*>();
+        return !window->controller().isBusy() && !(exporting && exporting->isBusy()) && latest &&
+               latest->request.script == editor().script();
     };
     const bool hasSettled = QTest::qWaitFor(isSettled, 60'000);
     // Panels refresh, then lay out, then plot and paint, each in a turn of its own.

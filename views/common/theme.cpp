@@ -59,6 +59,8 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QCheckBox::indicator:unchecked:focus { border-color: $accent; }
         QCheckBox::indicator:unchecked:disabled { border-color: $border; }
         QHeaderView::section { background: $base; color: $muted; border: none; padding: 3px 4px; }
+        QTableView { gridline-color: $base; selection-background-color: $accentWash; selection-color: $text; }
+        QHeaderView, QTableCornerButton::section { background: $base; border: none; }
         QTreeView::item { padding: 1px 0; }
         QTreeView::item:selected, QTreeView::branch:selected { background: $accentWash; color: $text; }
         QTextBrowser[role="inset"] { background: $window; border: 1px solid $border; border-radius: 5px; }

@@ -196,12 +196,15 @@ void LayoutPanel::refresh() {
     }
     const int colouring = m_colouring->currentData().toInt();
     const Slices& slices = m_slices->slices();
-    const PictureSubject subject{{tensor->name, tensor->layout},
-                                 tensor->dtype,
-                                 tensor->storageCells,
-                                 slices,
-                                 m_stacks->isChecked() ? others : std::vector<StorageView>(),
-                                 m_ruler->isChecked()};
+    PictureSubject subject{{tensor->name, tensor->layout},
+                           tensor->dtype,
+                           tensor->storageCells,
+                           slices,
+                           m_stacks->isChecked() ? others : std::vector<StorageView>(),
+                           m_ruler->isChecked()};
+    if (const std::optional<Misread>& misread = m_focus.pictured()->misread;
+        misread && misread->name == tensor->name && misread->own == tensor->layout)
+        subject.stacked.insert(subject.stacked.begin(), {misread->usedName(), misread->used});
     const bool isOneRow = tensor->layout.rank() < 2 && m_wantedColouring != -1; // which has one colour unless asked
     m_canvas->setScene({{subject, isOneRow ? byRow : colouring, feedFor(*tensor, Facets(tensor->layout.sizes, slices)),
                          colouring == ByValue ? tensor->cells : std::nullopt}});

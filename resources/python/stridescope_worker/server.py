@@ -12,13 +12,12 @@ import torch
 from . import wire
 from .attempt import Attempt
 from .child import Child
+from .lazy_imports import PRELOADABLE
 from .reaper import Reaper
 from .reconcile import disagreement, failure_with_step
 from .trial_relay import TrialRelay
 from .wire import Channel, Frame
 
-# PyTorch imports these on first use, each in up to a second. Once a child has needed one, later ones inherit it.
-PRELOADABLE = ["torch.fx.experimental.symbolic_shapes", "torch._dynamo", "torch.testing._comparison"]
 IDLE_SECONDS = 0.005
 LEAST_TRACING_SECONDS = 2.0
 
@@ -48,7 +47,8 @@ class Server:
             elif kind == "run":
                 self._run(frame)
             elif kind == "trials":
-                self._trials.relay(frame)
+                modules = self._trials.relay(frame)
+                self._preload([] if _configures_triton(frame) else modules)
             elif kind == "keep" and self._last_shown:
                 if self._kept:
                     self._kept.dismiss()

@@ -19,8 +19,10 @@ class TrialRelay:
         self._new_child = new_child
         self._child: Child | None = None
         self._prepared_for: object = None
+        self._modules: list[str] = []
 
-    def relay(self, request: Frame) -> None:
+    def relay(self, request: Frame) -> list[str]:
+        """Returns the modules that the child has had to import."""
         fields = request.fields
         setting = (fields["script"]["prelude"], fields["script"]["path"], fields["device"])
         if fields["is_fresh"] or setting != self._prepared_for:
@@ -31,6 +33,7 @@ class TrialRelay:
         if ending := self._follow(child):
             self._dismiss()
             self._program.send(wire.encode("finished", **ending))
+        return self._modules
 
     def _dismiss(self) -> None:
         if self._child:
@@ -52,6 +55,7 @@ class TrialRelay:
                         return {key: value for key, value in frame.fields.items() if key != "message"}
                     self._program.send(frame.raw)
                     if frame.fields.get("is_last"):
+                        self._modules = frame.fields["modules"]
                         return None
                 if not child.channel.is_open:
                     sources.remove(child.channel.incoming)

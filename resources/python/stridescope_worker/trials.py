@@ -1,4 +1,4 @@
-"""Runs the same statements on one set of operands after another, in a child process. core/run/trial.cpp has the format."""
+"""Runs the same statements on one set of operands after another, in a child. core/run/trial.cpp has the format."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from . import wire
+from . import lazy_imports, wire
 from .bindings import bindings_under
 from .modes import BackwardEngine, entered
 from .placement import GPUS, OneDevice, is_available, wait_for_gpu
@@ -96,7 +96,7 @@ class Trials:
         while at < len(words):
             at = self._run_trial(fields, devices, packed, words, at, results)
             if at == len(words) or fields["announces_each"] or time.monotonic() - last_sent > SECONDS_BETWEEN_RESULTS:
-                self._send(results, is_last=at == len(words))
+                self._send(results, is_last=at == len(words), modules=lazy_imports.loaded())
                 results, last_sent = [], time.monotonic()
 
     def _send(self, results: list[bytes], **fields: object) -> None:
