@@ -1,18 +1,19 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(worker_gpus STATIC worker/gpus.cpp)
-target_link_libraries(worker_gpus PUBLIC core_worker gpu_sim)
+target_link_libraries(worker_gpus PUBLIC core_worker gpu_native)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(stridescope ${cli_sources})
 target_compile_definitions(stridescope PRIVATE STRIDESCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stridescope PRIVATE worker_gpus core_selftest core_export CLI11::CLI11)
+target_link_libraries(stridescope PRIVATE worker_gpus core_selftest core_export CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_custom_target(headless DEPENDS stridescope)
 if(STRIDESCOPE_HAS_CUDA)
     add_executable(stridescope-cuda cuda/main.cpp)
-    target_link_libraries(stridescope-cuda PRIVATE core_worker gpu_cuda gpu_sim)
+    target_link_libraries(stridescope-cuda PRIVATE core_worker gpu_cuda gpu_native)
     add_dependencies(headless stridescope-cuda)
 endif()
 

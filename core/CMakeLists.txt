@@ -40,4 +40,5 @@ endforeach()
 file(GLOB library_files CONFIGURE_DEPENDS eval/library/*.py eval/library/*.txt)
 embed_text_files(core_eval core/eval/embedded.h stridescope::eval::embeddedFile ${library_files})
 file(GLOB worker_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/python/stridescope_worker/*.py)
-embed_text_files(core_run core/run/python_sources.h stridescope::pythonWorkerFile ${worker_files})
+embed_text_files(core_run core/run/python_sources.h stridescope::pythonWorkerFile ${worker_files}
+    ${PROJECT_SOURCE_DIR}/resources/python/stridescope/_kernel.py)

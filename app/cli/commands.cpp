@@ -31,8 +31,9 @@ Tester testerFor(const Options& options, const std::string& target) {
 }
 
 Runner runnerOf(Tester tester, const Options& options) {
-    return [tester = std::move(tester), path = absolutePathOf(options.file)](Request request) mutable {
-        request.path = path;
+    return [tester = std::move(tester),
+            origin = Origin{absolutePathOf(options.file), options.allowsNative}](Request request) mutable {
+        request.origin = origin;
         return tester.run(request);
     };
 }
@@ -109,9 +110,10 @@ ExitStatus compareCommand(const Options& options) {
             comparisonReport(comparison, survey.sides[0], survey.sides[i], shownName(options), request.script));
         if (const std::optional<int> strided = stridedSideOf(targets[0], targets[i]);
             strided && differs && !diagnosis) {
-            diagnosis = diagnoseAgainstDense(
-                {.script = request.script, .seed = request.seed, .path = absolutePathOf(options.file)},
-                testers.at(targets[*strided * i].text));
+            diagnosis = diagnoseAgainstDense({.script = request.script,
+                                              .seed = request.seed,
+                                              .origin = {absolutePathOf(options.file), options.allowsNative}},
+                                             testers.at(targets[*strided * i].text));
             reports.back() += diagnosis ? fmt::format("\n{}.\n{}", diagnosis->sentence(), faultMap(*diagnosis)) : "";
         }
     }

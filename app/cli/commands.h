@@ -14,6 +14,7 @@ struct Options {
     std::string target = "auto";
     std::vector<std::string> comparedTargets;
     bool isJson = false;
+    bool allowsNative = false;
     double timeLimit = 60;
     uint64_t seed = 0;
     std::string outputFile;

@@ -1,3 +1,4 @@
+#include "app/cli/kernel_server.h"
 #include "app/cli/sweep_commands.h"
 #include "app/worker/gpus.h"
 #include "core/base/error.h"
@@ -25,6 +26,8 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         return subcommand;
     };
     const auto limited = [&](CLI::App* subcommand) {
+        subcommand->add_flag("--allow-native", options.allowsNative,
+                             "Compile and run the kernels that the script names");
         subcommand->add_option("--timeout", options.timeLimit, "Stop a run after this long (60)")
             ->type_name("SECONDS")
             ->check(CLI::Range(0.001, 1e6).description(""));
@@ -160,5 +163,7 @@ int main(int argc, char** argv) {
     const bool usesStandardStreams = argc == 3 && std::string_view(argv[2]) == "--stdio";
     if ((argc == 2 || usesStandardStreams) && std::string_view(argv[1]) == "worker")
         return serveAsWorker(gpusWithoutCuda(), usesStandardStreams);
+    if (argc == 2 && std::string_view(argv[1]) == "kernel-server")
+        return serveKernels();
     return runCommandLine(argc, argv);
 }

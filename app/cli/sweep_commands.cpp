@@ -25,7 +25,8 @@ Clock::time_point after(Clock::time_point start, Seconds wait) {
 }
 
 Request requestFor(const std::string& file, const Options& options) {
-    return {.script = readScriptFile(file), .seed = options.seed, .path = absolutePathOf(file)};
+    return {
+        .script = readScriptFile(file), .seed = options.seed, .origin = {absolutePathOf(file), options.allowsNative}};
 }
 
 SweepOptions sweepOptionsOf(const Options& options) {

@@ -1,6 +1,7 @@
 #include "core/worker/serve.h"
 #include "gpu/cuda/cuda_driver.h"
 #include "gpu/launch/gpu_device.h"
+#include "gpu/native/kernel.h"
 #include "gpu/sim/sim_driver.h"
 
 // The only program with NVIDIA's code in it. It has the simulator too, for `auto` where the driver finds no GPU.
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
     using namespace stridescope;
     return serveAsWorker(
         {[](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::cudaDriver(), guards); },
-         [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); }},
+         [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); },
+         gpu::native::openKernel},
         std::string_view(argv[argc - 1]) == "--stdio");
 }

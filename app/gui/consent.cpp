@@ -60,7 +60,20 @@ void Consent::grant(const std::vector<Target>& targets) {
         m_granted.insert(programOf(target));
 }
 
+void Consent::askAboutKernels(const std::function<void()>& onYes) {
+    show();
+    m_question->ask(tr("Compile and run this script's kernels? As native code, they can do all that you can."),
+                    {{"kernelsYes", tr("Compile and run"),
+                      [=, this] {
+                          hide();
+                          m_allowsKernels = true;
+                          onYes();
+                      }},
+                     {"kernelsNo", tr("No"), [this] { hide(); }}});
+}
+
 void Consent::forget() {
+    m_allowsKernels = false;
     m_granted.clear();
     hide();
 }

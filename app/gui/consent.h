@@ -19,11 +19,16 @@ public:
     bool covers(const std::vector<Target>& targets, const std::function<void()>& onYes,
                 const std::function<void()>& onNo);
     void grant(const std::vector<Target>& targets);
+    /// For a run that has stopped at a kernel.
+    void askAboutKernels(const std::function<void()>& onYes);
+    bool allowsKernels() const { return m_allowsKernels; }
+    void allowKernels(bool isAllowed) { m_allowsKernels = isAllowed; }
     void forget();
 
 private:
     NoticeBar* m_question;
     std::set<QString> m_granted;
+    bool m_allowsKernels = false;
 };
 
 } // namespace stridescope

@@ -21,8 +21,9 @@ void showProblem(QWidget* parent, const std::exception& error) {
     box.exec();
 }
 
-Document::Document(QPlainTextEdit& editor, NoticeBar& notices, QWidget* window)
-    : QObject(window), m_editor(editor), m_notices(notices), m_window(window), m_title(tr("untitled.py")) {
+Document::Document(QPlainTextEdit& editor, NoticeBar& notices, QWidget* window, Role role)
+    : QObject(window), m_editor(editor), m_notices(notices), m_window(window), m_role(role),
+      m_title(tr("untitled.py")) {
     m_draftDue.setSingleShot(true);
     m_draftDue.setInterval(500ms);
     connect(&m_draftDue, &QTimer::timeout, this, &Document::keepDraft);
@@ -84,7 +85,7 @@ bool Document::open(const QString& path) {
             return false;
         const ScriptFile file = readScriptFile(path);
         const QFileInfo info(path);
-        if (!path.startsWith(u':'))
+        if (!path.startsWith(u':') && m_role == Script)
             preferences::addRecentFile(path);
         replace(file.text, file.canBeSavedBack ? info.absoluteFilePath() : QString(),
                 file.canBeSavedBack ? info.fileName() : info.completeBaseName() + QStringLiteral(".py"));
@@ -121,17 +122,20 @@ bool Document::saveTo(const QString& path) {
         showProblem(m_window, error);
         return false;
     }
-    preferences::addRecentFile(path);
+    if (m_role == Script)
+        preferences::addRecentFile(path);
     setFile(path, QFileInfo(path).fileName(), m_editor.toPlainText());
+    emit storedTextChanged();
     return true;
 }
 
 bool Document::mayDiscard() {
     if (!m_editor.document()->isModified())
         return true;
-    const auto answer =
-        QMessageBox::question(m_window, QStringLiteral("stridescope"), tr("Save the changes to this script?"),
-                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+    const auto answer = QMessageBox::question(
+        m_window, QStringLiteral("stridescope"),
+        m_role == Script ? tr("Save the changes to this script?") : tr("Save the changes to %1?").arg(m_title),
+        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
     return answer == QMessageBox::Save ? save() : answer == QMessageBox::Discard;
 }
 
@@ -183,6 +187,7 @@ void Document::followDisk() {
         keepDraft();
         return;
     }
+    emit storedTextChanged();
     m_isAskingAboutFile = m_editor.document()->isModified();
     if (m_isAskingAboutFile)
         m_notices.ask(tr("%1 has changed on disk, and there are unsaved changes here.").arg(m_title),

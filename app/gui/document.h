@@ -17,7 +17,12 @@ class Document final : public QObject {
     Q_OBJECT
 
 public:
-    Document(QPlainTextEdit& editor, NoticeBar& notices, QWidget* window);
+    enum Role {
+        Script,
+        Companion, ///< A file that a script names, which is no recent file of its own.
+    };
+
+    Document(QPlainTextEdit& editor, NoticeBar& notices, QWidget* window, Role role = Script);
 
     /// Those that give a bool give false if they failed or the user backed out.
     void startNew(const QString& text = {});
@@ -38,6 +43,8 @@ signals:
     /// The text is now another script's.
     void replaced();
     void titleChanged();
+    /// It has been saved, here or by another program.
+    void storedTextChanged();
 
 private:
     void replace(const QString& text, const QString& path, const QString& title);
@@ -51,6 +58,7 @@ private:
     QPlainTextEdit& m_editor;
     NoticeBar& m_notices;
     QWidget* m_window;
+    Role m_role;
     QString m_path; ///< Empty until there is a file that it may be saved to.
     QString m_title;
     QString m_textOnDisk;

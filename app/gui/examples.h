@@ -15,5 +15,11 @@ struct Example {
 };
 
 std::vector<Example> examples();
+/// Each has a wrong kernel and a corrected one.
+std::vector<Example> kernelExamples();
+
+/// A kernel example as a file among the user's data, where a compiler can read its kernel and the user can edit it. Any
+/// other path comes back as it is.
+QString onDiskIfNeeded(const QString& path);
 
 } // namespace stridescope

@@ -2,7 +2,9 @@
 
 #include "app/gui/consent.h"
 #include "app/gui/document.h"
+#include "app/gui/examples.h"
 #include "app/gui/export_dialog.h"
+#include "app/gui/kernel_files.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/preferences.h"
 #include "app/gui/python_list.h"
@@ -77,6 +79,7 @@ MainWindow::MainWindow()
     connect(m_document, &Document::replaced, this, &MainWindow::beginScript);
     for (const TargetPicker* picker : {m_left, m_right})
         connect(picker, &TargetPicker::changed, this, &MainWindow::runScript);
+    connect(&m_workbench->kernelFiles(), &KernelFiles::saved, this, &MainWindow::runScript);
     connect(&m_workbench->layoutPanel(), &LayoutPanel::saveRequested, this, &MainWindow::savePicture);
     connect(&m_controller, &RunController::finished, this, &MainWindow::takeResult);
     connect(&m_controller, &RunController::previewed, &m_focus, &Focus::preview);
@@ -137,7 +140,7 @@ void MainWindow::showStartPage(bool isShown) {
 
 void MainWindow::open(const QString& path) {
     if (!path.isEmpty())
-        m_document->open(path);
+        m_document->open(onDiskIfNeeded(path));
 }
 
 void MainWindow::beginScript() {
@@ -154,6 +157,10 @@ void MainWindow::beginScript() {
     showStartPage(false);
 }
 
+Origin MainWindow::origin() const {
+    return {m_document->path().isEmpty() ? m_importPath : m_document->path().toStdString(), m_consent->allowsKernels()};
+}
+
 std::vector<Target> MainWindow::chosenTargets() const {
     std::vector<Target> targets{*m_left->target()};
     if (const std::optional<Target> right = m_right->target())
@@ -163,7 +170,8 @@ std::vector<Target> MainWindow::chosenTargets() const {
 
 bool& MainWindow::liveSetting() {
     const std::vector<Target> targets = chosenTargets();
-    return std::any_of(targets.begin(), targets.end(), [](const Target& each) { return each.engine == Target::Torch; })
+    return m_consent->allowsKernels() || std::any_of(targets.begin(), targets.end(),
+                                                     [](const Target& each) { return each.engine == Target::Torch; })
                ? m_livesWhenNative
                : m_lives;
 }
@@ -189,8 +197,7 @@ void MainWindow::compareVersions() {
     if (!m_consent->covers(
             targets, [this] { compareVersions(); }, [] {}))
         return;
-    auto* dialog = new VersionsDialog(
-        {.script = m_workbench->editor().script(), .path = m_document->path().toStdString()}, targets, this);
+    auto* dialog = new VersionsDialog({.script = m_workbench->editor().script(), .origin = origin()}, targets, this);
     connect(dialog, &VersionsDialog::pairChosen, this, [this](const Target& left, const Target& right) {
         m_left->setTarget(left);
         m_right->setTarget(right);
@@ -205,6 +212,7 @@ void MainWindow::runScript() {
     m_isTyping = false;
     std::vector<Target> targets = chosenTargets();
     m_live->setChecked(liveSetting());
+    m_workbench->kernelFiles().follow(m_workbench->editor().toPlainText(), toQt(origin().path));
     const bool mayRun = m_consent->covers(
         targets, [this] { runScript(); },
         [this] {
@@ -216,8 +224,7 @@ void MainWindow::runScript() {
         return;
     if (!mayRun) // a file that has just been opened gets its pictures from the engine meanwhile
         targets = {Target()};
-    m_controller.run(targets, m_workbench->editor().script(),
-                     m_document->path().isEmpty() ? m_importPath : m_document->path().toStdString(),
+    m_controller.run(targets, m_workbench->editor().script(), origin(),
                      m_focus.showsTheEnd() || !m_focus.pictured() || m_focus.pictured()->run().tensors.empty()
                          ? m_focus.tensorName()
                          : m_focus.pictured()->run().tensors[0].name);
@@ -231,6 +238,9 @@ void MainWindow::takeResult(const ResultPointer& result, bool replacesPicture) {
         return;
     }
     m_focus.show(result, replacesPicture);
+    const std::optional<Failure>& failure = result->run().failure;
+    if (failure && failure->type == nativeNotAllowed && !m_consent->allowsKernels() && m_consent->isHidden())
+        m_consent->askAboutKernels([this] { runScript(); });
     if (!m_controller.isBusy() && std::exchange(m_exportsWhenRun, false))
         exportReproducer();
 }
@@ -245,7 +255,7 @@ void MainWindow::pasteAsNewScript(const QString& text) {
 
 void MainWindow::exportReproducer() {
     const Result& result = *m_focus.latest();
-    (new ExportDialog({.script = result.request.script, .path = result.request.path}, result.targets, std::nullopt,
+    (new ExportDialog({.script = result.request.script, .origin = result.request.origin}, result.targets, std::nullopt,
                       this))
         ->open();
 }
@@ -269,7 +279,8 @@ void MainWindow::savePicture() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted((!m_caseWindow || m_caseWindow->close()) && m_document->mayDiscard());
+    event->setAccepted((!m_caseWindow || m_caseWindow->close()) && m_workbench->kernelFiles().document().mayDiscard() &&
+                       m_document->mayDiscard());
     m_workbench->saveArrangement();
     preferences::set("geometry", saveGeometry());
 }

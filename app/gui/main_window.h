@@ -59,6 +59,7 @@ private:
     void addPages();
     void showStartPage(bool isShown);
     void beginScript();
+    Origin origin() const;
     std::vector<Target> chosenTargets() const;
     /// Whether the chosen targets run as the user types.
     bool& liveSetting();

@@ -1,6 +1,7 @@
 #include "app/gui/dock.h"
 #include "app/gui/document.h"
 #include "app/gui/examples.h"
+#include "app/gui/kernel_files.h"
 #include "app/gui/main_window.h"
 
 #include "app/gui/preferences.h"
@@ -61,8 +62,15 @@ void MainWindow::addFileMenu() {
             samples->addSeparator();
         addCommand(samples, "example." + example.id, example.title, {}, [this, path = example.path] { open(path); });
     }
+    samples->addSeparator();
+    QMenu* mistakes = samples->addMenu(tr("Mistakes in &kernels"));
+    for (const Example& example : kernelExamples())
+        addCommand(mistakes, "example." + example.id, example.title, {}, [this, path = example.path] { open(path); });
     file->addSeparator();
-    addScriptCommand(file, "file.save", tr("&Save"), {QKeySequence::Save}, [this] { m_document->save(); });
+    addScriptCommand(file, "file.save", tr("&Save"), {QKeySequence::Save}, [this] {
+        const KernelFiles& kernels = m_workbench->kernelFiles();
+        kernels.isBeingEdited() ? kernels.document().save() : m_document->save();
+    });
     addScriptCommand(file, "file.saveAs", tr("Save &as…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
                      [this] { m_document->saveAs(); });
     addScriptCommand(file, "file.savePicture", tr("Save the layout's p&icture…"), {}, [this] { savePicture(); });

@@ -45,7 +45,7 @@ void MainWindow::startSweep() {
             {target}, [this] { startSweep(); }, [] {}))
         return;
     m_workbench->dock("sweep").present();
-    m_sweeper.start({.script = m_workbench->editor().script(), .path = m_document->path().toStdString()}, target);
+    m_sweeper.start({.script = m_workbench->editor().script(), .origin = origin()}, target);
 }
 
 /// In a window of its own, so that the user's script and the grid stay.
@@ -60,7 +60,8 @@ void MainWindow::openCase(const Case& one, const std::string& name) {
     shown.activateWindow();
     if (!shown.m_document->showText(toQt(caseScript(one).whole()), toQt(name)))
         return;
-    shown.m_importPath = one.program->path;
+    shown.m_importPath = one.program->origin.path;
+    shown.m_consent->allowKernels(one.program->origin.allowsNative);
     shown.m_left->setTarget(m_sweeper.target());
     shown.m_right->setTarget(withDense(m_sweeper.target(), true));
     shown.m_consent->grant({m_sweeper.target()});

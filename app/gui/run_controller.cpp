@@ -1,5 +1,6 @@
 #include "app/gui/run_controller.h"
 
+#include "core/analysis/kernel_accesses.h"
 #include "core/analysis/picture_choice.h"
 #include "core/analysis/target_survey.h"
 #include "core/base/error.h"
@@ -28,10 +29,10 @@ RunController::RunController() : m_thread([this](const std::stop_token& closing)
              }});
 }
 
-void RunController::run(const std::vector<Target>& targets, const std::string& script, const std::string& path,
+void RunController::run(const std::vector<Target>& targets, const std::string& script, const Origin& origin,
                         const std::string& shownName) {
     const Request request{
-        .script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun, .path = path};
+        .script = script, .recording = Recording::History, .mostChangedValues = mostValuesInRun, .origin = origin};
     {
         const std::scoped_lock lock(m_mutex);
         m_queuedRun = Job{this, [=, this, number = ++m_lastNumber](const std::stop_token& stop) {
@@ -145,7 +146,10 @@ void RunController::addDiagnosis(Result& result, const std::stop_token& stop) {
         Tester tester(result.targets[*strided], std::chrono::minutes(1), stop,
                       m_sessions[*strided].lend(result.targets[*strided]));
         if (const std::optional<Fault> fault = diagnoseAgainstDense(result.request, tester)) {
-            result.verdict.detail = fmt::format("{} {}", result.verdict.headline, result.verdict.detail);
+            const std::string inKernel =
+                fault->misread && !fault->misread->kernel.empty() ? kernelDetail(result.run()) : "";
+            result.verdict.detail =
+                inKernel.empty() ? fmt::format("{} {}", result.verdict.headline, result.verdict.detail) : inKernel;
             result.verdict.headline = fault->sentence() + ".";
             result.misread = fault->misread;
         }
@@ -184,7 +188,7 @@ void RunController::requestGradcheck(QObject* asker, const ResultPointer& result
                  const Runner runner = m_sessions[result->subject].runner(result->targets[result->subject], stop);
                  // It gives way between two of its many runs, which spares the worker.
                  const Runner yielding = [&](Request request) {
-                     request.path = result->request.path;
+                     request.origin = result->request.origin;
                      return hasQueuedRun() ? Run{.status = Status::Timeout, .failure = Failure()} : runner(request);
                  };
                  try {

@@ -19,9 +19,8 @@ class RunController final : public QObject, public Workers {
 public:
     RunController();
 
-    /// Replaces any earlier request. `path` is the script's file, if any, and `shownName` the tensor now pictured, or
-    /// empty.
-    void run(const std::vector<Target>& targets, const std::string& script, const std::string& path,
+    /// Replaces any earlier request. `shownName` is the tensor now pictured, or empty.
+    void run(const std::vector<Target>& targets, const std::string& script, const Origin& origin,
              const std::string& shownName);
     /// The stopped run still gives a result.
     void stop();

@@ -56,6 +56,14 @@ StartPage::StartPage(const QList<QAction*>& starts) : m_recent(new QVBoxLayout) 
         auto* column = new QVBoxLayout;
         column->setSpacing(line / 2);
         lists[i]->setSpacing(line / 3);
+        if (lists[i] == m_recent) {
+            column->addWidget(heading(tr("Your own CUDA kernel, with no GPU"), 1.15));
+            for (const Example& example : kernelExamples()) {
+                if (example.id == QLatin1String("dense-gradient") || example.id == QLatin1String("missing-barrier"))
+                    addEntry(column, example.id, example.title, example.summary, example.path);
+            }
+            column->addSpacing(line / 2);
+        }
         column->addWidget(heading(titles[i], 1.15));
         column->addLayout(lists[i]);
         column->addStretch();

@@ -1,12 +1,14 @@
 #include "app/gui/workbench.h"
 
 #include "app/gui/dock.h"
+#include "app/gui/kernel_files.h"
 #include "app/gui/preferences.h"
 #include "views/builder/builder_panel.h"
 #include "views/common/widgets.h"
 #include "views/findings/findings_panel.h"
 #include "views/findings/output_panel.h"
 #include "views/graph/graph_panel.h"
+#include "views/kernel/launch_panel.h"
 #include "views/layout/layout_panel.h"
 #include "views/numbers/flow_panel.h"
 #include "views/numbers/gradcheck_panel.h"
@@ -29,7 +31,7 @@ constexpr int arrangementVersion = 1;
 Workbench::Workbench(Focus& focus, Workers& workers)
     : m_focus(focus), m_editor(new ScriptEditor(focus)), m_findBar(new FindBar(*m_editor)),
       m_builder(new BuilderPanel(focus, [this] { return m_editor->script(); })),
-      m_layout(new LayoutPanel(focus, workers)), m_sweep(new SweepPanel) {
+      m_layout(new LayoutPanel(focus, workers)), m_sweep(new SweepPanel), m_kernelFiles(new KernelFiles(focus)) {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -47,6 +49,8 @@ Workbench::Workbench(Focus& focus, Workers& workers)
                             Qt::Vertical);
         },
         Qt::QueuedConnection);
+    connect(m_kernelFiles, &KernelFiles::shownChanged, this,
+            [this](const QString& name) { dock("kernel").setRemark(name); });
     connect(&focus, &Focus::resultChanged, this, &Workbench::followResult);
     connect(&focus, &Focus::numbersRequested, this, &Workbench::raiseNumbers);
 }
@@ -69,7 +73,9 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("trace", tr("Trace"), new TracePanel(m_focus)),
                new Dock("findings", tr("Findings"), new FindingsPanel(m_focus)),
                new Dock("output", tr("Output"), new OutputPanel(m_focus)),
-               new Dock("sweep", tr("Sweep"), m_sweep)};
+               new Dock("sweep", tr("Sweep"), m_sweep),
+               new Dock("kernel", tr("Kernel"), m_kernelFiles),
+               new Dock("launch", tr("Launch"), new LaunchPanel(m_focus))};
     for (Dock* each : m_docks) {
         addDockWidget(Qt::LeftDockWidgetArea, each);
         connect(each, &QDockWidget::dockLocationChanged, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
@@ -97,7 +103,7 @@ void Workbench::toggleEnlargedLayout() {
         return;
     }
     m_beforeEnlarging = saveState(arrangementVersion);
-    for (const char* id : {"values", "gradients", "flow", "gradcheck", "trace", "findings", "output"})
+    for (const char* id : {"values", "gradients", "flow", "gradcheck", "trace", "findings", "output", "launch"})
         dock(id).hide();
 }
 
@@ -118,11 +124,13 @@ void Workbench::resetArrangement() {
                                       {"gradients", "flow"},
                                       {"flow", "gradcheck"},
                                       {"trace", "findings"},
-                                      {"findings", "output"}})
+                                      {"findings", "output"},
+                                      {"output", "launch"},
+                                      {"script", "kernel"}})
         tabifyDockWidget(&dock(first), &dock(next));
     for (Dock* each : m_docks)
         each->show();
-    for (const char* front : {"layout", "values", "trace"})
+    for (const char* front : {"script", "layout", "values", "trace"})
         dock(front).raise();
     markTabbedDocks();
     layout()->activate();

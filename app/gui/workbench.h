@@ -9,6 +9,7 @@ namespace stridescope {
 class BuilderPanel;
 class Dock;
 class FindBar;
+class KernelFiles;
 class LayoutPanel;
 class ScriptEditor;
 class SweepPanel;
@@ -25,6 +26,7 @@ public:
     BuilderPanel& builder() const { return *m_builder; }
     LayoutPanel& layoutPanel() const { return *m_layout; }
     SweepPanel& sweepPanel() const { return *m_sweep; }
+    KernelFiles& kernelFiles() const { return *m_kernelFiles; }
     const std::vector<Dock*>& docks() const { return m_docks; }
     Dock& dock(const char* id) const;
 
@@ -49,6 +51,7 @@ private:
     BuilderPanel* m_builder;
     LayoutPanel* m_layout;
     SweepPanel* m_sweep;
+    KernelFiles* m_kernelFiles;
     std::vector<Dock*> m_docks;
     bool m_isArranged = false;
     QByteArray m_beforeEnlarging; ///< Empty unless the layout is enlarged.

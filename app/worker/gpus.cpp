@@ -2,6 +2,7 @@
 
 #include "core/run/programs.h"
 #include "gpu/launch/gpu_device.h"
+#include "gpu/native/kernel.h"
 #include "gpu/sim/sim_driver.h"
 
 namespace stridescope {
@@ -15,7 +16,8 @@ GpuOpeners gpusWithoutCuda() {
             .withHint("install the toolkit and build again; --on sim runs the same kernels without it");
     };
     return {refuse,
-            [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); }};
+            [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); },
+            gpu::native::openKernel};
 }
 
 } // namespace stridescope

@@ -5,8 +5,14 @@
 namespace stridescope {
 
 std::string Misread::sentence() const {
-    const std::string action =
-        fmt::format("{} {} {}", isInBackward ? "backward" : "forward", isWrite ? "wrote" : "read", name);
+    if (!kernel.empty() && own.offset == used.offset)
+        return fmt::format("{} {} {} as if its strides were {}, but they are {}", kernel, isWrite ? "wrote" : "read",
+                           name, tupleText(used.strides), tupleText(own.strides));
+    const std::string action = fmt::format("{} {} {}",
+                                           !kernel.empty() ? kernel
+                                           : isInBackward  ? "backward"
+                                                           : "forward",
+                                           isWrite ? "wrote" : "read", name);
     if (own.offset == used.offset)
         return fmt::format("{} with strides {}; it has {}", action, tupleText(used.strides), tupleText(own.strides));
     if (own.strides == used.strides)

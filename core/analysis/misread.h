@@ -11,6 +11,7 @@ struct Misread {
     Layout used;
     bool isInBackward = false;
     bool isWrite = false;
+    std::string kernel; ///< The user's own that did it, if one did.
 
     /// "backward read g with strides (4, 1); it has (8, 1)".
     std::string sentence() const;

@@ -28,6 +28,9 @@ std::vector<const Step*> stepsDownTo(const Run& run, int innermost) {
 
 Verdict verdictOnFailure(const Run& run) {
     const Failure& failure = *run.failure;
+    if (failure.type == nativeNotAllowed)
+        return {Verdict::Doubtful, fmt::format("Line {}: {}", failure.span.line, sentence(failure.message)),
+                "Nothing has been compiled.", failure.span.line};
     const std::string place =
         failure.span.isValid() ? fmt::format("Line {}, column {}: ", failure.span.line, failure.span.column) : "";
     std::vector<std::string> details{sentence(run.isUnavailable() ? "Nothing was run"
@@ -59,8 +62,8 @@ Verdict verdictOn(const Run& run) {
     if (gravest != run.findings.end() && gravest->severity != Severity::Note)
         return {gravest->severity == Severity::Error ? Verdict::Bad : Verdict::Doubtful,
                 fmt::format("Line {}: {}", gravest->line, sentence(gravest->message)),
-                others.empty() && run.seesInsideOps ? "PyTorch would not say so." : others, gravest->line,
-                gravest->step};
+                others.empty() && run.seesInsideOps && gravest->file.empty() ? "PyTorch would not say so." : others,
+                gravest->line, gravest->step};
 
     const bool ranBackward =
         std::any_of(run.steps.begin(), run.steps.end(), [](const Step& step) { return step.phase == Phase::Backward; });

@@ -6,6 +6,7 @@
 #include "core/eval/python/builtins.h"
 #include "core/eval/python/protocols.h"
 #include "core/eval/torch/module.h"
+#include "core/eval/torch/user_kernel.h"
 
 #include <algorithm>
 #include <array>
@@ -42,6 +43,7 @@ const std::array nativeParts{
     NativePart{"_engine", engineNames},
     NativePart{"numpy", numpyNames, numpyFunction},
     NativePart{"numpy.random", numpyRandomNames},
+    NativePart{"stridescope", stridescopeNames},
     NativePart{"torch", torchNames, torchFunction},
     NativePart{"torch.linalg", nullptr, linalgFunction},
     NativePart{"torch.nn.functional", nullptr, functionalFunction},

@@ -1,6 +1,8 @@
 #include "core/export/cpp_program.h"
 
+#include "core/analysis/kernel_accesses.h"
 #include "core/base/error.h"
+#include "core/export/kernel_program.h"
 #include "core/export/scratch_run.h"
 #include "core/run/programs.h"
 #include "core/sweep/python_text.h"
@@ -125,21 +127,58 @@ std::string gemmProgram(const BackendCall& call, bool isOnGpu) {
     return fmt::vformat(isOnGpu ? cublasProgram : cblasProgram, fields);
 }
 
-Verification compileAndRun(const Exported& program, bool isOnGpu) {
+Verification compileAndRun(const Exported& program, bool isOnGpu, bool shouldFail = true) {
     if (isOnGpu && !hasGpuDriver())
         return {false, "it could not be run, since this machine has no GPU"};
     const ScratchRun scratch;
     const std::string binary = scratch.pathOf("a.out");
-    const ScratchRun::Ending built =
-        scratch.execute({isOnGpu ? "nvcc" : "c++", scratch.write(program.fileName, program.text), "-o", binary,
-                         isOnGpu ? "-lcublas" : "-lopenblas"});
+    const ScratchRun::Ending built = scratch.execute(
+        {isOnGpu ? "nvcc" : "c++", scratch.write(program.fileName, program.text), "-std=c++17",
+         isOnGpu ? "--expt-relaxed-constexpr" : "-fpermissive", "-o", binary, isOnGpu ? "-lcublas" : "-lopenblas"});
     if (built.status != 0)
         return {false, "it could not be compiled: " + built.complaint};
     const ScratchRun::Ending ending = scratch.execute({binary});
-    if (ending.status == 1)
-        return {true, "compiled and run, it fails with: " + ending.complaint};
-    return {false, ending.status == 0 ? "it compiles, but this machine's library accepts the call"
+    if (ending.status == (shouldFail ? 1 : 0))
+        return {true, shouldFail ? "compiled and run, it fails with: " + ending.complaint
+                                 : "compiled and run, it gives the same results"};
+    return {false, ending.status == 0 ? "it compiles, but ends well on this machine"
                                       : "it could not be run: " + ending.complaint};
+}
+
+Run tracedRun(const Exhibit& exhibit, const Case& one) {
+    return exhibit.subject->run(
+        {.script = caseScript(one).whole(), .recording = Recording::Values, .origin = exhibit.request.origin});
+}
+
+/// The launch with a finding, or else the first that is given the layout which matters.
+Exported ownKernelProgram(const Exhibit& exhibit, const Run& run) {
+    const std::vector<int> launches = launchesOf(run);
+    int step = launchToShow(run, -1);
+    for (auto each = launches.rbegin();
+         each != launches.rend() && run.isClean() && exhibit.fault && !exhibit.fault->culprits.empty(); ++each) {
+        const std::vector<KernelArgument>& arguments = run.steps[*each].kernel->arguments;
+        const Layout& odd = exhibit.example.operands[exhibit.fault->culprits[0]].layout;
+        step = std::any_of(arguments.begin(), arguments.end(),
+                           [&](const KernelArgument& argument) { return argument.layout == odd; })
+                   ? *each
+                   : step;
+    }
+    const KernelTrace& launch = *run.steps[step].kernel;
+    if (launch.arguments.empty())
+        throw Unsupported("C++ cannot express this case: {} has not run on the simulator", launch.name)
+            .withHint("the form pytorch takes any script");
+    const Run sound = exhibit.fault ? tracedRun(exhibit, exhibit.example.densified()) : run;
+    const std::vector<int> twins = launchesOf(sound);
+    const size_t position = std::find(launches.begin(), launches.end(), step) - launches.begin();
+    const bool isOnGpu = !launch.grid.empty();
+    Exported program{(exhibit.fault ? commentOf(exhibit.fault->sentence() + ".", "//") : "") +
+                         kernelProgram(launch, sound.isClean() && position < twins.size()
+                                                   ? sound.steps[twins[position]].kernel.get()
+                                                   : nullptr),
+                     {},
+                     isOnGpu ? "reproducer.cu" : "reproducer.cpp"};
+    program.verification = compileAndRun(program, isOnGpu, exhibit.fault.has_value());
+    return program;
 }
 
 } // namespace
@@ -147,12 +186,14 @@ Verification compileAndRun(const Exported& program, bool isOnGpu) {
 Exported exportCpp(const Exhibit& exhibit) {
     const auto refusal = [](std::string_view reason) {
         return Unsupported("C++ cannot express this case: {}", reason)
-            .withHint("it is for a refused GEMM or launch; the form pytorch takes any script");
+            .withHint("it is for your own kernel, or a refused GEMM or launch; the form pytorch takes any script");
     };
+    const Run run = tracedRun(exhibit, exhibit.example);
+    if (const int launch = launchToShow(run, -1);
+        launch >= 0 && !(run.failure && run.steps[launch].kernel->arguments.empty()))
+        return ownKernelProgram(exhibit, run);
     if (!exhibit.fault)
-        throw refusal("the script shows no fault");
-    const Run run = exhibit.subject->run(
-        {.script = caseScript(exhibit.example).whole(), .recording = Recording::Trace, .path = exhibit.request.path});
+        throw refusal("the script shows no fault, and launches no kernel of its own");
     if (!run.seesInsideOps)
         throw refusal("PyTorch does not tell which library calls it makes");
     const bool isRefused = std::any_of(run.findings.begin(), run.findings.end(), [](const Finding& finding) {

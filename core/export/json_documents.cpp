@@ -55,10 +55,13 @@ Json toJson(const BackendCall& call) {
 }
 
 Json toJson(const Finding& finding) {
-    return {{"kind", finding.kind},
-            {"severity", severityName(finding.severity)},
-            {"line", finding.line},
-            {"message", finding.message}};
+    Json json{{"kind", finding.kind},
+              {"severity", severityName(finding.severity)},
+              {"line", finding.line},
+              {"message", finding.message}};
+    if (!finding.file.empty())
+        json.update({{"file", finding.file}, {"file_line", finding.fileLine}});
+    return json;
 }
 
 Json toJson(const SourceSpan& span) {

@@ -12,7 +12,7 @@ namespace {
 
 Verification verifyClean(const std::string& script, const Request& request, Tester& tester) {
     const Run run = tester.runInNewProcess(
-        {.script = script, .seed = request.seed, .recording = Recording::Outcome, .path = request.path});
+        {.script = script, .seed = request.seed, .recording = Recording::Outcome, .origin = request.origin});
     if (run.failure)
         return {false, fmt::format("on {} it ends with {}: {}", tester.target().text, run.failure->type,
                                    run.failure->message)};

@@ -28,6 +28,13 @@ struct Margins {
             lowest = std::min<int64_t>(lowest, 0);
             highest = std::max(highest, last + 1);
         }
+        // Room for the first few cells of an overrun.
+        for (const StorageView& view : subject.stacked) {
+            if (view.marks && !view.marks->empty()) {
+                lowest = std::min(lowest, std::max<int64_t>(view.marks->begin()->first, -4));
+                highest = std::max(highest, std::min(view.marks->rbegin()->first + 1, subject.storageCells + 8));
+            }
+        }
         boxWidth = std::max(2.9, 1 + std::max(digitsWidth(highest), digitsWidth(lowest)));
         for (const FacetAxis::Level& level : facets.down.levels)
             left += digitsWidth(level.size - 1) + 0.6;

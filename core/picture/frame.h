@@ -2,6 +2,9 @@
 
 #include "core/picture/field.h"
 
+#include <map>
+#include <memory>
+
 /// Where the parts of a layout's picture lie. Lengths are in lines of text, so that the picture scales with the font.
 namespace stridescope {
 
@@ -22,6 +25,8 @@ struct Box {
 struct StorageView {
     std::string name;
     Layout layout;
+    /// With these, the lane has a dot in each such cell, or a cross and the word if there is one. `layout` is not used.
+    std::shared_ptr<const std::map<int64_t, std::string_view>> marks;
 };
 
 struct PictureSubject {

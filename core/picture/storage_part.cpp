@@ -88,6 +88,36 @@ void addLane(Composer& composer, const Layout& view, bool isOwn, const Box& lane
     }
 }
 
+void addMarks(const Composer& composer, const std::map<int64_t, std::string_view>& marks, const Box& lane,
+              Layer& layer) {
+    const Track& strip = composer.frame.strip;
+    const Stretch stretch(strip);
+    for (int64_t cell = stretch.first; cell < stretch.end; cell += stretch.block) {
+        const auto first = marks.lower_bound(cell);
+        const auto end = marks.lower_bound(cell + stretch.block);
+        if (first == end)
+            continue;
+        const auto bad = std::find_if(first, end, [](const auto& mark) { return !mark.second.empty(); });
+        const Box box{strip.at(static_cast<double>(cell)), lane.y, static_cast<double>(stretch.block) * strip.scale,
+                      lane.height};
+        const Colour colour = bad == end ? composer.ink.text : composer.ink.bad;
+        const std::string word = bad == end ? "" : Composer::fitted(fmt::format("×{}", bad->second), box);
+        if (strip.scale < leastBox) // a bad one is the taller, so that colour is not all that tells
+            layer.shapes.push_back(
+                {.box = {box.x, box.y + (bad == end ? 0.5 : 0.1), box.width, box.height - (bad == end ? 1 : 0.2)},
+                 .fill = colour});
+        else
+            layer.shapes.push_back({.kind = Shape::Text,
+                                    .box = box,
+                                    .line = colour,
+                                    .isBold = bad != end,
+                                    .text = bad == end     ? "•"
+                                            : word.empty() ? "×"
+                                                           : word,
+                                    .textSize = word.empty() ? 1.3 : 0.85});
+    }
+}
+
 /// Cell numbers, or with a `unit` of bytes the address at which a cell starts.
 void addTicks(const Composer& composer, double y, std::optional<int64_t> unit, Layer& layer) {
     const Track& strip = composer.frame.strip;
@@ -182,7 +212,10 @@ void composeStorage(Composer& composer, std::vector<Layer>& layers) {
             name(own.y, own.height, subject.view.name);
         for (int lane = 0; lane < frame.stackedLanes; ++lane, y += laneHeight) {
             name(y, laneHeight, subject.stacked[lane].name);
-            addLane(composer, subject.stacked[lane].layout, false, {own.x, y, own.width, laneHeight}, lanes);
+            if (const StorageView& view = subject.stacked[lane]; view.marks)
+                addMarks(composer, *view.marks, {own.x, y, own.width, laneHeight}, lanes);
+            else
+                addLane(composer, view.layout, false, {own.x, y, own.width, laneHeight}, lanes);
         }
         if (subject.hasRuler) {
             name(y, labelHeight, "byte");

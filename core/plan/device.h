@@ -16,6 +16,7 @@ public:
     /// As a sentence would name it: "the CPU".
     virtual std::string description() const = 0;
     virtual bool isHost() const = 0;
+    virtual bool isRealGpu() const { return false; }
     /// After a sticky error nothing works again in this process.
     virtual bool isLost() const { return false; }
     /// Waits until all that it was given has been done.

@@ -14,9 +14,9 @@ using Json = nlohmann::json;
 
 constexpr uint32_t largestPart = 1U << 30;
 constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
-    "run",      "tile_request", "ops",        "warm_up", "device", "statement",    "step", "call",
-    "fallback", "step_end",     "change",     "finding", "output", "finished",     "tile", "keep",
-    "stop",     "ready",        "renumbered", "stale",   "trials", "trial_results"};
+    "run",      "tile_request", "ops",        "warm_up", "device", "statement",     "step",  "call",
+    "fallback", "step_end",     "change",     "finding", "output", "finished",      "tile",  "keep",
+    "stop",     "ready",        "renumbered", "stale",   "trials", "trial_results", "kernel"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -61,7 +61,19 @@ void visitFields(T& v, const Visit& field) {
         fields(f("name", v.first), f("value", v.second));
     if constexpr (std::is_same_v<Type, Finding>)
         fields(f("kind", v.kind), f("severity", v.severity), f("message", v.message), f("line", v.line),
-               f("step", v.step));
+               f("step", v.step), f("file", v.file), f("file_line", v.fileLine));
+    if constexpr (std::is_same_v<Type, KernelRan>)
+        fields(f("step", v.step), f("name", v.trace.name), f("path", v.trace.path), f("source", v.trace.source),
+               f("grid", v.trace.grid), f("block", v.trace.block), f("shared_bytes", v.trace.sharedBytes),
+               f("arguments", v.trace.arguments), f("regions", v.trace.regions), f("sites", v.trace.sites),
+               f("accesses", v.trace.accesses), f("access_count", v.trace.accessCount));
+    if constexpr (std::is_same_v<Type, KernelArgument>)
+        fields(f("region", v.region), f("layout", v.layout), f("literal", v.literal));
+    if constexpr (std::is_same_v<Type, KernelRegion>)
+        fields(f("name", v.name), f("storage", v.storage), f("dtype", v.dtype), f("bytes", v.bytes),
+               f("before", v.before), f("after", v.after));
+    if constexpr (std::is_same_v<Type, KernelSite>)
+        fields(f("file", v.file), f("line", v.line));
     if constexpr (std::is_same_v<Type, SentGradient>)
         fields(f("node", v.node), f("layout", v.layout));
     if constexpr (std::is_same_v<Type, OpParameter>)
@@ -90,13 +102,14 @@ void visitFields(T& v, const Visit& field) {
                f("float64", v.request.isFloat64), f("rounding_noise", v.request.roundingNoise),
                f("fill_types", v.request.fillTypes), f("handed_values", v.request.handedValues),
                f("most_changed_values", v.request.mostChangedValues),
-               f("times_last_statement", v.request.timesLastStatement), f("path", v.request.path),
-               f("python", v.python.source), f("implied_imports", v.python.impliedImports),
-               f("device", v.python.device), f("dense", v.python.makesInputsDense), f("time_limit", v.python.timeLimit),
+               f("times_last_statement", v.request.timesLastStatement), f("path", v.request.origin.path),
+               f("allows_native", v.request.origin.allowsNative), f("python", v.python.source),
+               f("implied_imports", v.python.impliedImports), f("device", v.python.device),
+               f("dense", v.python.makesInputsDense), f("time_limit", v.python.timeLimit),
                f("is_shown", v.python.isShown));
     if constexpr (std::is_same_v<Type, TrialScript>)
         fields(f("prelude", v.prelude), f("body", v.body), f("operands", v.operands), f("devices", v.devices),
-               f("results", v.results), f("path", v.path));
+               f("results", v.results), f("path", v.origin.path), f("allows_native", v.origin.allowsNative));
     if constexpr (std::is_same_v<Type, TrialRequest>)
         fields(f("target", v.target), f("device", v.device), f("script", v.script), f("trials", v.trials),
                f("is_fresh", v.isFresh), f("announces_each", v.announcesEach));
@@ -162,6 +175,9 @@ Json write(const T& value, std::string& binary) {
         if constexpr (std::is_same_v<T, Values>)
             place["dtype"] = dtypeName(value.dtype);
         return place;
+    } else if constexpr (std::is_same_v<T, std::vector<KernelAccess>>) {
+        return write(Packed{{reinterpret_cast<const char*>(value.data()), value.size() * sizeof(KernelAccess)}},
+                     binary);
     } else if constexpr (isA<T, std::optional>) {
         return value ? write(*value, binary) : Json();
     } else if constexpr (isA<T, std::variant>) {
@@ -197,6 +213,8 @@ void checkConsistent(const T& value) {
         require((!value.values || value.values->size() == value.layout.numel()) &&
                     (!value.cells || value.cells->size() == value.storageCells),
                 "the wrong number of values");
+    if constexpr (std::is_same_v<T, KernelRan>)
+        require(value.trace.isConsistent(), "a malformed trace of a kernel");
     if constexpr (std::is_same_v<T, Tile>)
         require(value.rows >= 0 && value.values.size() == value.rows * value.columns, "the wrong number of values");
 }
@@ -225,6 +243,11 @@ void read(const Json& json, std::string_view binary, T& value) {
             read(json.at("dtype"), binary, value.dtype);
         const auto* first = reinterpret_cast<const typename decltype(value.bytes)::value_type*>(binary.data() + at);
         value.bytes.assign(first, first + bytes);
+    } else if constexpr (std::is_same_v<T, std::vector<KernelAccess>>) {
+        Packed packed;
+        read(json, binary, packed);
+        value.resize(packed.bytes.size() / sizeof(KernelAccess));
+        std::copy_n(packed.bytes.data(), value.size() * sizeof(KernelAccess), reinterpret_cast<char*>(value.data()));
     } else if constexpr (isA<T, std::optional>) {
         if (!json.is_null())
             read(json, binary, value.emplace());

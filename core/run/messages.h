@@ -149,6 +149,13 @@ struct Called {
     bool operator==(const Called&) const = default;
 };
 
+struct KernelRan {
+    int step = 0;
+    KernelTrace trace;
+
+    bool operator==(const KernelRan&) const = default;
+};
+
 struct FellBack {
     int step = 0;
     std::string reason;
@@ -203,7 +210,7 @@ struct Finished {
 
 using Message = std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called,
                              FellBack, StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready,
-                             Renumbered, Stale, TrialRequest, TrialResults>;
+                             Renumbered, Stale, TrialRequest, TrialResults, KernelRan>;
 
 /// One whole frame.
 std::string encode(const Message& message);

@@ -43,6 +43,14 @@ enum class Recording {
     History, ///< What each top-level statement changed, and the values that the outer steps gave.
 };
 
+/// Where a script comes from, and how far the user trusts it. What is made from the script inherits this.
+struct Origin {
+    std::string path; ///< Of its file, if it has one: its `__file__`, beside which its imports and kernels lie.
+    bool allowsNative = false; ///< Its kernels may be compiled and run.
+
+    bool operator==(const Origin&) const = default;
+};
+
 struct Request {
     std::string script;
     uint64_t seed = 0;
@@ -55,7 +63,7 @@ struct Request {
     std::vector<HandedValues> handedValues;
     int64_t mostChangedValues = maxInlineValues; ///< A larger tensor's `Change` holds no values.
     bool timesLastStatement = false;
-    std::string path; ///< Of the script's file, if it has one: its `__file__`, beside which its imports lie.
+    Origin origin;
 
     bool operator==(const Request&) const = default;
 };

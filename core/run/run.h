@@ -2,9 +2,11 @@
 
 #include "core/base/finding.h"
 #include "core/base/source_span.h"
+#include "core/layout/kernel_trace.h"
 #include "core/plan/backend_call.h"
 #include "core/run/request.h"
 
+#include <memory>
 #include <optional>
 
 namespace stridescope {
@@ -87,6 +89,7 @@ struct Step {
     std::vector<TensorInfo> inputs;
     std::vector<TensorSnapshot> outputs; ///< With values only for an outer step of a run that records history.
     std::vector<BackendCall> calls;
+    std::shared_ptr<const KernelTrace> kernel; ///< If it ran a user's own.
     // Of a backward node, in a run that records history.
     std::vector<TensorInfo> saved; ///< What it read of the forward pass.
     std::vector<SentGradient> sent;

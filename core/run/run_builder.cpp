@@ -38,6 +38,8 @@ void RunBuilder::take(Message message) {
         m_run.steps.push_back(std::move(began->step));
     } else if (auto* called = std::get_if<Called>(&message)) {
         stepAt(called->step).calls.push_back(std::move(called->call));
+    } else if (auto* ran = std::get_if<KernelRan>(&message)) {
+        stepAt(ran->step).kernel = std::make_shared<KernelTrace>(std::move(ran->trace));
     } else if (auto* fellBack = std::get_if<FellBack>(&message)) {
         stepAt(fellBack->step).fallback = std::move(fellBack->reason);
     } else if (auto* changed = std::get_if<Changed>(&message)) {

@@ -9,6 +9,7 @@ namespace stridescope {
 namespace {
 
 constexpr int64_t wordBytes = 8;
+constexpr int64_t okWithFinding = -1;
 
 void put(std::string& packed, std::initializer_list<int64_t> words) {
     packed.append(reinterpret_cast<const char*>(words.begin()), words.size() * wordBytes);
@@ -108,9 +109,10 @@ std::vector<TrialOutput> outputsOf(const TrialResult& result) {
 }
 
 void packResult(std::string& packed, const TrialResult& result) {
-    put(packed, {static_cast<int64_t>(result.status)});
+    const bool hasOnlyFinding = result.status == Status::Ok && !result.findingKind.empty();
+    put(packed, {hasOnlyFinding ? okWithFinding : static_cast<int64_t>(result.status)});
     putItems(packed, result.outputs);
-    if (result.status == Status::Ok)
+    if (result.status == Status::Ok && !hasOnlyFinding)
         return;
     put(packed, {result.statement});
     for (const std::string* text : {&result.type, &result.message, &result.findingKind})
@@ -118,9 +120,10 @@ void packResult(std::string& packed, const TrialResult& result) {
 }
 
 TrialResult takeResult(std::string_view& packed) {
-    TrialResult result{static_cast<Status>(takeWord(packed, 0, static_cast<int64_t>(Status::Unsupported)))};
+    const int64_t status = takeWord(packed, okWithFinding, static_cast<int64_t>(Status::Unsupported));
+    TrialResult result{status == okWithFinding ? Status::Ok : static_cast<Status>(status)};
     result.outputs = takeItems<std::string>(packed);
-    if (result.status == Status::Ok)
+    if (status == 0)
         return result;
     result.statement = static_cast<int>(takeWord(packed, -1, INT32_MAX));
     for (std::string* text : {&result.type, &result.message, &result.findingKind})

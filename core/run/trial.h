@@ -15,7 +15,7 @@ struct TrialScript {
     std::vector<std::string> operands; ///< The variables that a trial binds.
     std::vector<std::string> devices;  ///< Of each operand.
     std::vector<std::string> results;  ///< The other variables that the body binds.
-    std::string path;
+    Origin origin;
 
     bool operator==(const TrialScript&) const = default;
 };
@@ -48,7 +48,7 @@ struct TrialResult {
     int statement = -1; ///< The one of the body that failed, if that is known.
     std::string type;   ///< Python's class, or the signal.
     std::string message;
-    std::string findingKind; ///< What the device called the failure: "launch", "out-of-bounds".
+    std::string findingKind; ///< Of what a device has found, such as "launch" or "race", also if it ended well.
     /// Packed, since most results equal the expected ones byte for byte. A trial that raised has those made so far.
     std::string outputs;
 };

@@ -32,14 +32,14 @@ std::string pythonBootstrap() {
                        protocol::greeting);
 }
 
-const std::string& pythonSources() {
-    static const std::string line = [] {
-        nlohmann::json sources;
-        for (const std::string_view name : split(trimmed(pythonWorkerFile("")), '\n'))
-            sources[std::string(name)] = pythonWorkerFile(name);
-        return sources.dump() + "\n";
-    }();
-    return line;
+/// On this machine it is also told where this program is, which runs a script's kernels.
+std::string pythonSources(bool isLocal) {
+    nlohmann::json sources;
+    for (const std::string_view name : split(trimmed(pythonWorkerFile("")), '\n'))
+        sources[std::string(name)] = pythonWorkerFile(name);
+    if (isLocal)
+        sources["program"] = mainProgram();
+    return sources.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 std::vector<std::string> overSsh(const std::string& host, std::string_view script) {
@@ -68,11 +68,12 @@ WorkerCommand commandFor(const Target& target) {
         return {{workerProgramFor(target), "worker"}};
     if (target.host.empty()) {
         const std::string python = interpreterAt(target.python);
-        return {{python, "-c", pythonBootstrap()}, pythonSources(), python};
+        static const std::string sources = pythonSources(true);
+        return {{python, "-c", pythonBootstrap()}, sources, python};
     }
     if (isTorch)
         return {overSsh(target.host, remotePython),
-                fmt::format("{}\n{}\n{}", fromHome(target.python), pythonBootstrap(), pythonSources()),
+                fmt::format("{}\n{}\n{}", fromHome(target.python), pythonBootstrap(), pythonSources(false)),
                 target.python.empty() ? "python" : target.python, target.host};
     const std::string engine = target.engine == Target::Cuda ? "cuda" : target.engine == Target::Auto ? "auto" : "";
     // The last resort is our own path, for machines that share their files.

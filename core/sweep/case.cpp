@@ -10,7 +10,7 @@ namespace stridescope {
 using namespace syntax;
 
 std::shared_ptr<const Program> Program::finished(Program draft) {
-    TrialScript& script = draft.script = {.path = draft.path};
+    TrialScript& script = draft.script = {.origin = draft.origin};
     draft.words.clear();
     for (const OperandRole& role : draft.roles) {
         script.operands.push_back(role.variable);

@@ -25,7 +25,7 @@ struct Program {
     std::vector<Statement> prelude; ///< What touches no tensor: imports, functions, constants.
     std::vector<Statement> body;
     std::vector<OperandRole> roles;
-    std::string path;
+    Origin origin;
     uint64_t seed = 0;
 
     // Filled in by `finished`.

@@ -1,5 +1,6 @@
 #include "core/sweep/case_reader.h"
 
+#include "core/analysis/kernel_accesses.h"
 #include "core/base/error.h"
 #include "core/sweep/operand.h"
 #include "core/sweep/python_text.h"
@@ -61,7 +62,7 @@ public:
     }
 
     Case read(const Request& request) {
-        m_program = {.prelude = impliedImportsOf(m_module), .path = request.path, .seed = request.seed};
+        m_program = {.prelude = impliedImportsOf(m_module), .origin = request.origin, .seed = request.seed};
         chooseOperands();
         const std::set<std::string> varying = varyingNames();
         for (const Line& line : m_lines) {
@@ -294,7 +295,7 @@ ReadCase readCase(const Request& request, Tester& tester, Checks checks) {
                     .seed = request.seed,
                     .recording = Recording::History,
                     .mostChangedValues = protocol::mostTrialValues,
-                    .path = request.path};
+                    .origin = request.origin};
     Run run = tester.run(reading);
     if (run.status == Status::Unsupported) {
         SourceSpan place = run.failure->outermost();
@@ -308,12 +309,15 @@ ReadCase readCase(const Request& request, Tester& tester, Checks checks) {
         run.failure = failure;
     }
     tester.setTrialLimit(std::max(leastTrialLimit, std::chrono::duration<double>(10 * run.seconds)));
-    return {Reader(prepared, run, checks).read(request), run.devices, run.failure ? run.failure->type : ""};
+    ReadCase read{Reader(prepared, run, checks).read(request), run.devices, run.failure ? run.failure->type : ""};
+    for (const int step : launchesOf(run))
+        read.launches.push_back(run.steps[step].kernel);
+    return read;
 }
 
 Case caseWithoutOperands(const Request& request) {
     const Module module = parse(plainPython(readScript(request.script).module));
-    Program program{.prelude = impliedImportsOf(module), .path = request.path, .seed = request.seed};
+    Program program{.prelude = impliedImportsOf(module), .origin = request.origin, .seed = request.seed};
     for (const Node* statement : module.statements()) {
         const bool isFixed = program.body.empty() && (isImport(*statement) || isDefinition(*statement));
         (isFixed ? program.prelude : program.body).push_back({statementText(module, *statement), statement->span.line});

@@ -8,8 +8,9 @@ namespace stridescope {
 /// A script as a case.
 struct ReadCase {
     Case asWritten;
-    std::vector<std::string> devices; ///< What the script ran on, in words.
-    std::string failureType;          ///< Empty if it ended well.
+    std::vector<std::string> devices;                         ///< What the script ran on, in words.
+    std::string failureType;                                  ///< Empty if it ended well.
+    std::vector<std::shared_ptr<const KernelTrace>> launches; ///< Of its own kernels.
 };
 
 /// Runs the script to find its inputs, and sets the tester's limit for trials from how long that took. Throws an

@@ -259,8 +259,12 @@ Verification verify(const std::string& script, const Fault& fault, Tester& teste
     const Run run = tester.runInNewProcess({.script = script,
                                             .seed = fault.example.program->seed,
                                             .recording = Recording::Outcome,
-                                            .path = fault.example.program->path});
+                                            .origin = fault.example.program->origin});
     const std::string where = "in a new process on " + tester.description();
+    if (std::any_of(run.findings.begin(), run.findings.end(), [&](const Finding& each) {
+            return each.kind == fault.symptom.kind && fault.symptom.type == onlyFound;
+        }))
+        return {true, "it gives that finding " + where};
     if (!run.failure)
         return {false, "it ends well " + where};
     if (run.failure->type == (fault.symptom.isSilent() ? "AssertionError" : fault.symptom.type) ||

@@ -197,7 +197,18 @@ std::vector<Examination> Examiner::examineWith(std::span<const Case> cases, Test
     return examinations;
 }
 
+/// A wrong value says more than the bad access behind it, since the strides that were used can be inferred from it.
 Examination Examiner::judge(const Case& one, const TrialResult& result, Twin* twin) {
+    Examination examination = judgeEnding(one, result, twin);
+    const bool isShared = m_oracle == Oracle::OtherTarget && !twin->result.findingKind.empty();
+    if (examination.outcome != Examination::Agrees || result.findingKind.empty() || isShared)
+        return examination;
+    Symptom symptom = symptomOfFailure(*one.program, result);
+    symptom.failsForOracle = twin && !twin->result.findingKind.empty();
+    return failing(std::move(symptom));
+}
+
+Examination Examiner::judgeEnding(const Case& one, const TrialResult& result, Twin* twin) {
     if (result.status == Status::Unsupported || (twin && twin->result.status == Status::Unsupported))
         return {result.type.empty() ? Examination::NotRun : Examination::Rejected};
     if (!twin)
@@ -248,7 +259,8 @@ Examination Examiner::judgeValues(const Case& one, std::vector<TrialOutput> outp
             }
             if (twin.sensitivity.size() != twin.outputs.size())
                 measureSensitivity(*one.program, twin);
-            if (const double allowed = plain + sensitivityMargin * twin.sensitivity[i]; distance > allowed)
+            // Well beyond it, so that a reproducer with that tolerance fails on other machines too.
+            if (const double allowed = plain + sensitivityMargin * twin.sensitivity[i]; distance > 2 * allowed)
                 return failing(symptomOfDifference(*one.program, found ? *found : missing, expected, allowed));
             hasRounded = true;
         }

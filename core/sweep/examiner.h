@@ -54,6 +54,7 @@ private:
     std::vector<Examination> examineWith(std::span<const Case> cases, Tester::Care care);
     std::vector<Twin*> twinsOf(std::span<const Case> cases, Tester::Care care);
     Examination judge(const Case& one, const TrialResult& result, Twin* twin);
+    Examination judgeEnding(const Case& one, const TrialResult& result, Twin* twin);
     Examination judgeValues(const Case& one, std::vector<TrialOutput> outputs, Twin& twin);
     void measureSensitivity(const Program& program, Twin& twin);
 

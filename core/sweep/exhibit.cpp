@@ -64,7 +64,7 @@ Exhibit exhibitOf(const Request& request, Tester& first, Tester* second) {
             exhibit.devices = exhibit.subject
                                   ->run({.script = read.asWritten.program->script.prelude + "torch.empty(0)\n",
                                          .recording = Recording::Outcome,
-                                         .path = request.path})
+                                         .origin = request.origin})
                                   .devices;
             return exhibit;
         }

@@ -32,6 +32,8 @@ std::string whatHappens(const Fault& fault) {
     if (symptom.kind == "stray-write")
         return fmt::format("{} writes to {} of {}'s storage where it has no element", place,
                            counted(symptom.wrongCount, "cell"), shownName(fault));
+    if (symptom.type == onlyFound)
+        return fmt::format("{} has a finding of kind {}", place, symptom.kind);
     if (!symptom.isSilent())
         return symptom.kind == "crash"     ? fmt::format("{} dies with {}", place, symptom.type)
                : symptom.kind == "timeout" ? place + " does not end"
@@ -73,7 +75,8 @@ std::string Fault::sentence() const {
                               : symptom.kind == "crash" || symptom.kind == "timeout"
                                   ? ""
                                   : symptom.message.substr(0, symptom.message.find('\n'));
-    const std::string whole = whatHappens(*this) + whenItHappens(*this) + (cause.empty() ? "" : ": " + cause);
+    const std::string whole = whatHappens(*this) + (misread && !misread->kernel.empty() ? "" : whenItHappens(*this)) +
+                              (cause.empty() ? "" : ": " + cause);
     return whole.substr(0, whole.find_last_not_of(". ,") + 1);
 }
 
@@ -109,10 +112,17 @@ Fault diagnose(Examiner& examiner, Case failing, Symptom symptom) {
 
 std::optional<Fault> diagnoseAgainstDense(const Request& request, Tester& tester) {
     try {
-        const Case asWritten = readCase(request, tester, Checks::Dropped).asWritten;
+        const ReadCase read = readCase(request, tester, Checks::Dropped);
+        const Case& asWritten = read.asWritten;
         Examiner examiner(tester);
         const std::shared_ptr<const Symptom> symptom = examiner.examine(asWritten);
         std::optional<Fault> fault = symptom ? std::optional(diagnose(examiner, asWritten, *symptom)) : std::nullopt;
+        for (const std::shared_ptr<const KernelTrace>& launch :
+             fault && fault->misread ? read.launches : decltype(read.launches)()) {
+            if (std::any_of(launch->arguments.begin(), launch->arguments.end(),
+                            [&](const KernelArgument& each) { return each.layout == fault->misread->own; }))
+                fault->misread->kernel = launch->name;
+        }
         return fault && !fault->culprits.empty() ? fault : std::nullopt;
     } catch (const Error&) {
         return std::nullopt; // the comparison itself says what is wrong with such a script

@@ -79,7 +79,8 @@ Symptom symptomOfFailure(const Program& program, const TrialResult& result) {
             : !result.findingKind.empty()                ? result.findingKind
             : saysAny(result.message, {"gemm argument"}) ? "blas"
                                                          : "error",
-            isDeliberate ? Severity::Warning : Severity::Error, statement.line, result.type, result.message};
+            isDeliberate ? Severity::Warning : Severity::Error, statement.line,
+            result.status == Status::Ok ? std::string(onlyFound) : result.type, result.message};
 }
 
 bool isGrave(const TrialResult& result) {

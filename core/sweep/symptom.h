@@ -4,6 +4,9 @@
 
 namespace stridescope {
 
+/// The `type` of a symptom that the simulator finds in a script that ends well.
+inline constexpr std::string_view onlyFound = "Finding";
+
 /// How one case goes wrong.
 struct Symptom {
     /// "wrong-value", "wrong-gradient", "stray-write", "error", "crash", "timeout", or a device's own kind.

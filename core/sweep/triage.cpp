@@ -21,7 +21,8 @@ bool hasEmpty(const Case& one) {
 /// A kernel that ignores a stride reads wrongly under some layouts, and writes astray or raises under others.
 bool isSameCause(const std::string& signature, const Symptom& symptom) {
     const bool isSilent = signature.find(' ') == std::string::npos;
-    const bool leavesTensor = symptom.kind == "stray-write" ||
+    const bool leavesTensor = symptom.kind == "stray-write" || symptom.kind == "gap-access" ||
+                              symptom.kind == "out-of-bounds" ||
                               (symptom.kind == "error" && symptom.message.find("storage") != std::string::npos);
     return signature == symptom.signature() || (isSilent && leavesTensor) ||
            (signature == "stray-write" && symptom.isSilent());

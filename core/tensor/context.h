@@ -5,6 +5,7 @@
 #include "core/base/rounding_noise.h"
 #include "core/base/scoped.h"
 #include "core/plan/guards.h"
+#include "core/plan/native.h"
 #include "core/tensor/place.h"
 
 #include <functional>
@@ -36,6 +37,8 @@ public:
 
     const std::function<Device&(Place)> deviceFor;
     const OpTable& ops;
+    NativeOpener openNative; ///< Empty unless the user allows kernels to be compiled.
+    std::string scriptPath;
     Guards guards;
     Observer* observer = nullptr;
     Generator* generator;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/layout/kernel_trace.h"
 #include "core/plan/backend_call.h"
 #include "core/tensor/tensor.h"
 
@@ -17,6 +18,7 @@ struct StepStart {
     std::string_view node; ///< The backward node that is about to run, if that is what this step is.
     int forwardStep = -1;  ///< The step that made that node.
     int64_t nodeNumber = -1;
+    bool isNative = false; ///< A user's own kernel.
 };
 
 /// The one hook through which the engine is watched. Steps nest, and each that begins ends.
@@ -29,6 +31,14 @@ public:
     // Of the backward node that is running.
     virtual void readsSaved(const Tensor& tensor) = 0;
     virtual void sendsGradient(int64_t toNode, const Tensor& gradient) = 0;
+
+    // For a user's own kernel.
+    virtual int64_t roomForAccesses() const { return 0; }
+    /// Null unless the storage comes from `empty` and is still followed.
+    virtual std::vector<bool>* writtenCellsOf(const Tensor& /*tensor*/) { return nullptr; }
+    /// To be reported unless something else writes the rest of the tensor.
+    virtual void suspectsUnwritten(const Tensor& /*tensor*/, const Finding& /*finding*/) {}
+    virtual void ranKernel(KernelTrace&& /*trace*/) {}
 };
 
 } // namespace stridescope

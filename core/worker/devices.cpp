@@ -45,6 +45,16 @@ void RunDevices::openGpu(Place place) {
              fmt::format("tensors on {} are computed on {}{}", place.kindName(), m_gpu->description(), whyNotReal)});
 }
 
+NativeOpener RunDevices::nativeOpener(const Origin& origin) {
+    if (!origin.allowsNative || !m_openers.native)
+        return {};
+    return [this](const std::string& path, const std::string& name) {
+        if (m_engine == Target::Cpu && isCudaFile(path) && !std::exchange(m_hasSimulatedKernel, true))
+            m_sink(protocol::DeviceOpened{"the simulated GPU"}, false);
+        return m_openers.native(path, name);
+    };
+}
+
 void RunDevices::synchronize() {
     if (m_gpu)
         m_gpu->synchronize();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/cpu/cpu_device.h"
+#include "core/plan/native.h"
 #include "core/run/messages.h"
 #include "core/run/target.h"
 #include "core/tensor/place.h"
@@ -16,6 +17,7 @@ struct GpuOpeners {
 
     Opener real;
     Opener simulated;
+    NativeOpener native; ///< For a user's own kernel.
 };
 
 /// The devices of one run, and which of them holds the tensors of each place. A GPU is opened on first use.
@@ -24,6 +26,9 @@ public:
     RunDevices(const Target& target, GpuOpeners openers, MessageSink sink);
 
     Device& deviceFor(Place place);
+
+    /// Empty unless the user has allowed it. Off a real GPU, the run then says that it has used the simulator.
+    NativeOpener nativeOpener(const Origin& origin);
 
     void synchronize();
     bool isAnyLost() const { return m_gpu && m_gpu->isLost(); }
@@ -38,6 +43,7 @@ private:
     CpuDevice m_cpu;
     std::unique_ptr<Device> m_gpu;
     bool m_hasUsedCpu = false;
+    bool m_hasSimulatedKernel = false;
     bool m_hasNotedStandIn = false;
 };
 

@@ -37,6 +37,8 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
     m_context.roundingNoise = request.roundingNoise;
     m_context.fillTypes = request.fillTypes;
     m_context.defaultFloat = m_context.dtypeFor(DType::Float32);
+    m_context.openNative = m_devices.nativeOpener(request.origin);
+    m_context.scriptPath = request.origin.path;
     m_context.observer = &m_recorder;
     m_context.generator->reseed(request.seed);
     if (request.recording >= Recording::History)
@@ -52,6 +54,7 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
     } catch (const std::length_error&) {
         fail(RuntimeError("out of memory").raisedAs("MemoryError"), statement);
     }
+    m_recorder.scriptEnds();
     m_context.observer = nullptr;
     m_context.roundingNoise.reset();
     m_result.seconds = secondsSince(start);

@@ -14,6 +14,7 @@ public:
     void before(const StepStart& step, bool looksAtValues);
     /// `outputs` is null if the step threw.
     void after(const StepStart& step, const Tensors* outputs);
+    UnwrittenMemory& unwritten() { return m_unwritten; }
 
 private:
     struct Watched {

@@ -16,6 +16,7 @@ namespace {
 // A loop must not be able to fill the memory of the program that shows its run.
 constexpr size_t maxSteps = 100'000;
 constexpr size_t maxFindings = 200;
+constexpr int64_t maxKernelTraceBytes = 12 << 20;
 constexpr size_t maxPrintedBytes = 1 << 20;
 
 std::vector<TensorInfo> infosOf(const Tensors& tensors) {
@@ -72,7 +73,7 @@ void Recorder::statementBegins(const SourceSpan& span) {
 }
 
 int Recorder::stepBegins(const StepStart& step) {
-    for (const Tensor& input : valuesReadBy(step))
+    for (const Tensor& input : step.isNative ? step.inputs : valuesReadBy(step))
         m_hasReadEarlierTensor |= !isNewStorage(input);
     m_hasReadEarlierTensor |= !step.node.empty();
 
@@ -171,6 +172,33 @@ void Recorder::calls(const BackendCall& call) {
         m_sink(protocol::Called{m_open.back().number, call}, true);
 }
 
+int64_t Recorder::roomForAccesses() const {
+    const bool isTraced = !m_open.empty() && m_open.back().number >= 0 && !context().makesOnlyFloat64;
+    // Half of what is left, so that later launches get some too.
+    return isTraced ? std::max<int64_t>(maxKernelTraceBytes - m_kernelTraceBytes, 0) / 2 / sizeof(KernelAccess) : 0;
+}
+
+void Recorder::suspectsUnwritten(const Tensor& tensor, const Finding& finding) {
+    Finding placed = finding;
+    placed.line = m_open.back().span.line;
+    placed.step = m_open.back().number;
+    m_hazards.unwritten().suspect(tensor, std::move(placed));
+}
+
+void Recorder::ranKernel(KernelTrace&& trace) {
+    if (roomForAccesses() == 0)
+        return;
+    if (trace.isCut() && m_reported.emplace(0, "cut").second)
+        reports({"limit", Severity::Note,
+                 fmt::format("the trace of {} keeps the first {} of its {} accesses; all were checked", trace.name,
+                             trace.accesses.size(), trace.accessCount)});
+    m_kernelTraceBytes +=
+        std::ssize(trace.accesses) * static_cast<int64_t>(sizeof(KernelAccess)) + std::ssize(trace.source);
+    for (const KernelRegion& region : trace.regions)
+        m_kernelTraceBytes += region.before ? 2 * region.bytes : 0;
+    m_sink(protocol::KernelRan{m_open.back().number, std::move(trace)}, false);
+}
+
 void Recorder::reports(Finding finding) {
     if (finding.kind == "copy" && !m_open.empty() && m_open.back().isOwnReshape)
         return;
@@ -178,7 +206,8 @@ void Recorder::reports(Finding finding) {
         finding.line = m_open.empty() ? eval::Interpreter::current().position().line : m_open.back().span.line;
     if (finding.kind == "copy" && !m_open.empty() && m_open.back().phase == Phase::Backward)
         finding.message = "in backward, " + finding.message;
-    finding.step = m_open.empty() ? -1 : m_open.back().number;
+    if (finding.step < 0)
+        finding.step = m_open.empty() ? -1 : m_open.back().number;
     const bool hasRoom =
         m_reported.size() < maxFindings || finding.severity == Severity::Error || finding.kind == "limit";
     const bool mayBeLastWord = finding.severity == Severity::Error;

@@ -24,9 +24,16 @@ public:
     void calls(const BackendCall& call) override;
     void fallsBack(std::string_view reason) override;
     void reports(Finding finding) override;
+    int64_t roomForAccesses() const override;
+    std::vector<bool>* writtenCellsOf(const Tensor& tensor) override {
+        return m_hazards.unwritten().writtenCellsOf(tensor);
+    }
+    void suspectsUnwritten(const Tensor& tensor, const Finding& finding) override;
+    void ranKernel(KernelTrace&& trace) override;
     void prints(const std::string& text) override;
 
     void statementBegins(const SourceSpan& span);
+    void scriptEnds() { m_hazards.unwritten().reportSuspects(); }
     /// Whether this statement has computed with a tensor from before it, as opposed to only viewing one.
     bool hasReadEarlierTensor() const { return m_hasReadEarlierTensor; }
     bool isNewStorage(const Tensor& tensor) const { return tensor.storage().id() >= m_firstNewStorage; }
@@ -53,6 +60,7 @@ private:
     std::vector<protocol::StepEnded> m_openNodes;
     std::set<std::pair<int, std::string>> m_reported;
     size_t m_printedBytes = 0;
+    int64_t m_kernelTraceBytes = 0;
     int64_t m_firstNewStorage = 0;
     bool m_hasReadEarlierTensor = false;
 };

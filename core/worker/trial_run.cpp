@@ -32,17 +32,20 @@ void addOutput(std::string& packed, TrialOutput::Kind kind, const std::string& n
 } // namespace
 
 TrialRun::TrialRun(const protocol::TrialRequest& first, const GpuOpeners& gpus)
-    : m_target(Target::parse(first.target)), m_prelude(first.script.prelude),
+    : m_target(Target::parse(first.target)), m_prelude(first.script.prelude), m_origin(first.script.origin),
       m_devices(m_target, gpus, [](const protocol::Message&, bool) {}),
       m_context([this](Place place) -> Device& { return m_devices.deviceFor(place); }, opTable()),
       m_interpreter(*this, 0) {
     m_context.guards = m_target.guards;
+    m_context.openNative = m_devices.nativeOpener(m_origin);
+    m_context.scriptPath = m_origin.path;
     m_context.honoursPlaces = m_target.engine == Target::Auto;
     m_context.offersGpu = m_target.engine != Target::Cpu;
 }
 
 bool TrialRun::suits(const protocol::TrialRequest& request) const {
-    return !request.isFresh && request.target == m_target.text && request.script.prelude == m_prelude;
+    return !request.isFresh && request.target == m_target.text && request.script.prelude == m_prelude &&
+           request.script.origin == m_origin;
 }
 
 void TrialRun::prepare(const TrialScript& script) {
@@ -63,8 +66,8 @@ void TrialRun::answer(const protocol::TrialRequest& request, const MessageSink& 
         const TrialResult result = failed(error, -1);
         return sink(protocol::Finished{{result.status, Failure{result.type, result.message}}, true}, true);
     }
-    // Being watched costs the CPU more than its kernels do, and only a GPU has findings of its own.
-    const bool usesOnlyCpu = m_target.engine <= Target::Cpu &&
+    // Being watched costs the CPU more than its kernels do, and only a GPU or a user's kernel has findings.
+    const bool usesOnlyCpu = m_target.engine <= Target::Cpu && !m_origin.allowsNative &&
                              std::all_of(m_places.begin(), m_places.end(), [](Place each) { return each == Place(); });
     m_context.observer = usesOnlyCpu && !request.announcesEach ? nullptr : this;
     protocol::TrialResults results;
@@ -106,7 +109,7 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
     if (const std::pair now{seed, m_context.generator->drawCount()}; std::exchange(m_seeded, now) != now)
         m_context.generator->reseed(seed);
     m_context.isGradEnabled = true;
-    m_findingKind.clear();
+    m_finding = {};
     TrialResult result;
     int statement = -1;
     try {
@@ -116,6 +119,8 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
             if (request.announcesEach)
                 sink(protocol::TrialResults{.statement = statement}, true);
             m_interpreter.runTopLevel(*node);
+            if (!m_finding.kind.empty() && result.message.empty())
+                result = {Status::Ok, statement, {}, m_finding.message};
         }
     } catch (const Error& error) {
         result = failed(error, statement);
@@ -127,7 +132,7 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
     } catch (const Error& error) { // a GPU reports a fault late
         result = failed(error, statement);
     }
-    result.findingKind = m_findingKind;
+    result.findingKind = m_finding.kind == "compile" || m_finding.kind == "assert" ? "" : m_finding.kind;
     m_operands.clear();
     for (const std::vector<std::string>* names : {&request.script.operands, &request.script.results}) {
         for (const std::string& name : *names)
@@ -179,8 +184,8 @@ std::string TrialRun::outputs(const TrialScript& script, const std::vector<Trial
 }
 
 void TrialRun::reports(Finding finding) {
-    if (finding.severity == Severity::Error && m_findingKind.empty())
-        m_findingKind = std::move(finding.kind);
+    if (finding.severity == Severity::Error && m_finding.kind.empty())
+        m_finding = std::move(finding);
 }
 
 } // namespace stridescope

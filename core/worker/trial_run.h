@@ -32,6 +32,7 @@ private:
 
     const Target m_target;
     const std::string m_prelude;
+    const Origin m_origin;
     // In the order in which each needs the ones before it.
     RunDevices m_devices;
     Context m_context;
@@ -42,7 +43,7 @@ private:
     Tensors m_operands;
     std::vector<std::byte> m_cells;               ///< Room to read a storage back into.
     std::pair<uint64_t, int64_t> m_seeded{0, -1}; ///< With which seed, and after how many draws.
-    std::string m_findingKind;
+    Finding m_finding;                            ///< The first error of the trial under way.
 };
 
 } // namespace stridescope

@@ -11,6 +11,10 @@ constexpr int64_t mostFollowedCells = int64_t{1} << 24;
 } // namespace
 
 void UnwrittenMemory::add(const Tensor& fresh) {
+    for (auto& [id, cells] : m_storages) {
+        if (cells.storage.expired())
+            settle(cells);
+    }
     std::erase_if(m_storages, [](const auto& entry) { return entry.second.storage.expired(); });
     if (fresh.storageCells() > 0 && fresh.storageCells() <= mostFollowedCells)
         m_storages[fresh.storage().id()] = {fresh.data().storage, itemSize(fresh.dtype()),
@@ -46,8 +50,34 @@ void UnwrittenMemory::markWritten(const Tensor& tensor, const std::function<Valu
     }
 }
 
+std::vector<bool>* UnwrittenMemory::writtenCellsOf(const Tensor& tensor) {
+    Cells* cells = cellsOf(tensor);
+    return cells ? &cells->isWritten : nullptr;
+}
+
+void UnwrittenMemory::suspect(const Tensor& tensor, Finding finding) {
+    if (Cells* cells = cellsOf(tensor))
+        cells->suspected = {tensor.layout(), std::move(finding)};
+}
+
+void UnwrittenMemory::settle(Cells& cells) {
+    if (!cells.suspected)
+        return;
+    const auto [layout, finding] = *std::exchange(cells.suspected, std::nullopt);
+    for (Dims index(layout.rank()); cells.isWritten[layout.cellOf(index)];) {
+        if (!nextIndex(index, layout.sizes))
+            return;
+    }
+    context().report(finding);
+}
+
+void UnwrittenMemory::reportSuspects() {
+    for (auto& [id, cells] : m_storages)
+        settle(cells);
+}
+
 void UnwrittenMemory::checkRead(const Tensor& tensor, std::string_view op) {
-    const Cells* cells = cellsOf(tensor);
+    Cells* cells = cellsOf(tensor);
     if (!cells)
         return;
     Dims index(tensor.rank());
@@ -55,11 +85,15 @@ void UnwrittenMemory::checkRead(const Tensor& tensor, std::string_view op) {
         if (!nextIndex(index, tensor.sizes()))
             return;
     }
+    const bool isExplained = cells->suspected.has_value();
+    settle(*cells);
     m_storages.erase(tensor.storage().id());
-    context().report({"uninitialized-read", Severity::Warning,
-                      fmt::format("{} reads element {} of {}, which comes from empty and was never written: it is 0 "
-                                  "here, and anything in PyTorch",
-                                  op, indexText(index), tensor.text())});
+    if (!isExplained)
+        context().report(
+            {"uninitialized-read", Severity::Warning,
+             fmt::format("{} reads element {} of {}, which comes from empty and was never written: it is 0 "
+                         "here, and anything in PyTorch",
+                         op, indexText(index), tensor.text())});
 }
 
 } // namespace stridescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/finding.h"
 #include "core/base/values.h"
 #include "core/tensor/tensor.h"
 
@@ -18,12 +19,21 @@ public:
     /// Reports the first unwritten element, once for each storage.
     void checkRead(const Tensor& tensor, std::string_view op);
 
+    /// For a kernel to read and add to; null if the storage is not followed.
+    std::vector<bool>* writtenCellsOf(const Tensor& tensor);
+    /// A later launch may write the rest, so `finding` waits until the tensor is read or the run ends.
+    void suspect(const Tensor& tensor, Finding finding);
+    void reportSuspects();
+
 private:
     struct Cells {
         std::weak_ptr<Storage> storage;
         int64_t itemSize;
         std::vector<bool> isWritten;
+        std::optional<std::pair<Layout, Finding>> suspected;
     };
+
+    static void settle(Cells& cells);
 
     /// Null if the storage is not followed, or can be no longer.
     Cells* cellsOf(const Tensor& tensor);

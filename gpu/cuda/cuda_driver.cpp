@@ -70,6 +70,7 @@ public:
 
     std::string description() const override { return fmt::format("the {} (sm_{})", m_name, m_capability); }
     const KernelTable& kernels() const override { return on_cuda::kernelTable(); }
+    bool isReal() const override { return true; }
     bool isLost() const override { return m_isLost; }
 
     void synchronize() override {

@@ -14,6 +14,7 @@ public:
 
     virtual std::string description() const = 0;
     virtual const KernelTable& kernels() const = 0;
+    virtual bool isReal() const { return false; }
     virtual bool isLost() const = 0;
     /// A kernel's fault may surface only here.
     virtual void synchronize() = 0;

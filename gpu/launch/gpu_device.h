@@ -13,6 +13,7 @@ public:
 
     std::string description() const override { return m_driver->description(); }
     bool isHost() const override { return false; }
+    bool isRealGpu() const override { return m_driver->isReal(); }
     bool isLost() const override { return m_driver->isLost(); }
     void synchronize() override { m_driver->synchronize(); }
 

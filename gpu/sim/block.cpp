@@ -15,6 +15,7 @@ namespace {
 using boost::context::fiber;
 
 constexpr int lanes = 32;
+constexpr int everyLane = -1;            // as the source of a vote
 constexpr size_t stackBytes = 256 << 10; // only the pages that are touched cost anything
 
 struct Thread {
@@ -35,8 +36,8 @@ struct Warp {
 /// A fiber runs thread after thread until one has to wait, so a kernel without barriers never switches.
 class Block {
 public:
-    Block(void (*kernel)(const void*), const void* arguments)
-        : m_kernel(kernel), m_arguments(arguments), m_threads(blockDim.x * blockDim.y * blockDim.z),
+    Block(void (*kernel)(const void*), const void* arguments, Watcher* listener)
+        : watcher(listener), m_kernel(kernel), m_arguments(arguments), m_threads(blockDim.x * blockDim.y * blockDim.z),
           m_warps((m_threads.size() + lanes - 1) / lanes) {
         for (unsigned i = 0; i < m_threads.size(); ++i)
             m_threads[i].index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
@@ -60,13 +61,16 @@ public:
             fiber paused = std::move(next).resume();
             m_threads[m_current].paused = std::move(paused);
         }
-        for (int thread = 0; m_alive > 0 && !fault; ++thread) {
+        for (int thread = 0; m_alive > 0 && !fault && !isStuck; ++thread) {
             select(thread);
-            if (m_threads[thread].paused)
+            isStuck = static_cast<bool>(m_threads[thread].paused);
+            if (isStuck)
                 reportFault("barrier", "waits for ever: the threads that it waits for are waiting somewhere else");
         }
     }
 
+    int thread() const { return m_current; }
+    uint32_t livingLanes() const { return m_warps[m_current / lanes].alive; }
     int lane() const { return m_current % lanes; }
 
     void waitForAll(CallSite site) {
@@ -98,7 +102,9 @@ public:
         return thread.received;
     }
 
+    Watcher* const watcher;
     std::optional<Fault> fault;
+    bool isStuck = false;
 
 private:
     void select(int thread) {
@@ -139,6 +145,8 @@ private:
             return;
         m_ready.insert(m_ready.end(), m_atBarrier.begin(), m_atBarrier.end());
         m_atBarrier.clear();
+        if (watcher)
+            watcher->blockMeets();
     }
 
     void finishShuffleIfFull(int warp, uint32_t mask) {
@@ -146,12 +154,21 @@ private:
         if ((members & ~m_warps[warp].shuffling) != 0)
             return;
         const int running = m_current;
+        uint32_t votes = 0;
+        for (uint32_t rest = m_threads[warp * lanes + std::countr_zero(members)].sourceLane == everyLane ? members : 0;
+             rest != 0; rest &= rest - 1)
+            votes |= m_threads[warp * lanes + std::countr_zero(rest)].given != 0 ? rest & -rest : 0;
+        if (watcher)
+            watcher->warpMeets(warp, members);
         for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
             const int member = warp * lanes + std::countr_zero(rest);
             Thread& thread = m_threads[member];
-            if (thread.mask == mask && (members >> thread.sourceLane & 1U) != 0) {
+            if (thread.mask == mask && thread.sourceLane == everyLane) {
+                thread.received = votes;
+            } else if (thread.mask == mask && (members >> thread.sourceLane & 1U) != 0) {
                 thread.received = m_threads[warp * lanes + thread.sourceLane].given;
             } else {
+                thread.received = thread.given;
                 select(member);
                 reportFault("barrier",
                             thread.mask != mask
@@ -182,20 +199,35 @@ Block* runningBlock = nullptr;
 
 } // namespace
 
-std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block) {
+std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block,
+                             Watcher* watcher) {
     static std::mutex oneAtATime;
     const std::scoped_lock lock(oneAtATime);
     gridDim = grid;
     blockDim = block;
-    Block threads(kernel, arguments);
+    Block threads(kernel, arguments, watcher);
     runningBlock = &threads;
-    for (uint64_t left = uint64_t{grid.x} * grid.y * grid.z; left-- > 0 && !threads.fault;) {
+    for (uint64_t left = uint64_t{grid.x} * grid.y * grid.z; left-- > 0 && !threads.fault && !threads.isStuck;) {
         blockIdx = {static_cast<unsigned>(left % grid.x), static_cast<unsigned>(left / grid.x % grid.y),
                     static_cast<unsigned>(left / grid.x / grid.y)};
+        if (watcher)
+            watcher->blockBegins(left);
         threads.run();
     }
     runningBlock = nullptr;
     return threads.fault;
+}
+
+int ownThread() {
+    return runningBlock->thread();
+}
+
+uint32_t livingLanes() {
+    return runningBlock->livingLanes();
+}
+
+uint32_t ballot(uint32_t mask, bool predicate) {
+    return static_cast<uint32_t>(runningBlock->shuffle(mask, predicate ? 1 : 0, everyLane));
 }
 
 int ownLane() {
@@ -211,7 +243,9 @@ uint64_t shuffle(uint32_t mask, uint64_t value, int sourceLane) {
 }
 
 void reportFault(const char* kind, const std::string& what) {
-    if (!runningBlock->fault)
+    if (runningBlock->watcher)
+        runningBlock->watcher->faults(kind, what);
+    else if (!runningBlock->fault)
         runningBlock->fault =
             Fault{kind, fmt::format("thread ({}, {}, {}) of block ({}, {}, {}) {}", threadIdx.x, threadIdx.y,
                                     threadIdx.z, blockIdx.x, blockIdx.y, blockIdx.z, what)};

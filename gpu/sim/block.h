@@ -25,9 +25,22 @@ struct Fault {
     std::string message;
 };
 
+/// Hears of what orders the threads of a launch, and takes its faults, which then do not stop it.
+class Watcher {
+public:
+    virtual ~Watcher() = default;
+
+    virtual void blockBegins(uint64_t number) = 0;
+    virtual void blockMeets() = 0;
+    virtual void warpMeets(int warp, uint32_t lanes) = 0;
+    /// Of the running thread; `what` goes on from its name.
+    virtual void faults(const char* kind, const std::string& what) = 0;
+};
+
 /// Runs `kernel(arguments)` for every thread, and stops after the block in which the first fault happens. Blocks and
 /// threads go from last to first, so that a kernel that counts on the order of a loop fails as it would on a GPU.
-std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block);
+std::optional<Fault> runGrid(void (*kernel)(const void*), const void* arguments, Index3 grid, Index3 block,
+                             Watcher* watcher = nullptr);
 
 // For the thread that is running.
 
@@ -36,11 +49,16 @@ struct CallSite {
     int line = 0;
 };
 
+/// Its number in its block.
+int ownThread();
 int ownLane();
+uint32_t livingLanes();
 /// Until every thread of the block is here or has exited.
 void waitForBlock(CallSite site);
 /// The value that `sourceLane` gives, once every lane of `mask` has given one or has exited.
 uint64_t shuffle(uint32_t mask, uint64_t value, int sourceLane);
+/// The lanes of `mask` whose predicate is true, once all have given one or have exited.
+uint32_t ballot(uint32_t mask, bool predicate);
 /// `what` goes on from "thread (1, 0, 0) of block (2, 0, 0)". Only the first fault of a launch is kept.
 void reportFault(const char* kind, const std::string& what);
 

@@ -38,7 +38,7 @@ private slots:
         QVERIFY2(training.status == 0 && training.errors.contains("PowBackward0 made the first NaN"), training.errors);
         QCOMPARE(QFile::exists(folder.filePath("case.data.pt")), batch > 4);
 
-        const Request request{.script = readFile(path), .path = path.toStdString()};
+        const Request request{.script = readFile(path), .origin = {path.toStdString()}};
         const Run real = workerRunner(Target::parse("torch=" + pytorchPython().toStdString()), 60s)(request);
         SS_CONTAINS(findingsOf(real, "nan"), "mul makes the first NaN");
         QCOMPARE(real.tensor("x")->layout.strides, Dims({1, 0}));

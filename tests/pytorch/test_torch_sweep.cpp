@@ -84,8 +84,8 @@ y = f(x)
     /// A seventh of the cases of each.
     void tiesChanceAndSingularMatricesAreNoFindings() {
         std::vector<std::string> scripts = soundScripts();
-        for (const char* op :
-             {"torch.linalg.inv(x)", "torch.linalg.det(x)", "torch.linalg.solve(x, x.t() * 2)", "x.kthvalue(2, 1).values"})
+        for (const char* op : {"torch.linalg.inv(x)", "torch.linalg.det(x)", "torch.linalg.solve(x, x.t() * 2)",
+                               "x.kthvalue(2, 1).values"})
             scripts.push_back(std::string("x = torch.randn(4, 4, requires_grad=True)\ny = ") + op +
                               "\ny.sum().backward()");
         // These have faults in released versions.

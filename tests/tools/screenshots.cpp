@@ -34,6 +34,10 @@ int main(int argc, char** argv) {
         user.pointAtCell(3);
         return isBuilt;
     });
+    picture("sweep.png", false, [](const WindowDriver& user) {
+        return user.trigger("example.gradient-read-as-dense") && user.trigger("run.sweep") &&
+               QTest::qWaitFor([&] { return user.label("sweepSummary").contains("finding"); }, 60'000);
+    });
     picture("replay.png", false, [](const WindowDriver& user) {
         return user.trigger("example.overlapping-gemm") && user.click("stackViews");
     });

@@ -28,7 +28,7 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
     const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
     m_latest = std::move(result);
     m_isPreview = false;
-
+    m_accessFilter = {};
     m_isTraceStale = !replacesPicture && m_pictured && isUnfinishedText(m_latest->run());
     m_pictured = replacesPicture ? m_latest : m_pictured;
     const bool wasAtEnd = std::exchange(m_row, -1) < 0;
@@ -42,6 +42,21 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
     emit resultChanged();
     emit tensorChanged();
     emit stepChanged();
+}
+
+void Focus::setCell(std::optional<int64_t> cell) {
+    if (std::exchange(m_cell, cell) != cell)
+        emit cellChanged();
+}
+
+const KernelTrace* Focus::launch() const {
+    const int step = m_pictured ? launchToShow(m_pictured->run(), showsTheEnd() ? -1 : m_step) : -1;
+    return step < 0 ? nullptr : m_pictured->run().steps[step].kernel.get();
+}
+
+void Focus::setAccessFilter(const AccessFilter& filter) {
+    if (std::exchange(m_accessFilter, filter) != filter)
+        emit accessesChanged();
 }
 
 void Focus::preview(ResultPointer unjudged) {

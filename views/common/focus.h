@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/kernel_accesses.h"
 #include "core/analysis/result.h"
 #include "core/run/op_info.h"
 
@@ -62,6 +63,14 @@ public:
     /// Goes to the step, tensor and element that the verdict is about.
     void showTrouble();
 
+    /// The cell of the current tensor's storage that was last pointed at.
+    std::optional<int64_t> cell() const { return m_cell; }
+    void setCell(std::optional<int64_t> cell);
+    /// Of a user's kernel: that of the current step, or else the most telling. Null if the pictured run has none.
+    const KernelTrace* launch() const;
+    const AccessFilter& accessFilter() const { return m_accessFilter; }
+    void setAccessFilter(const AccessFilter& filter);
+
     const std::vector<OpInfo>& ops() const { return m_ops; }
     void setOps(std::vector<OpInfo> ops) { m_ops = std::move(ops); }
 
@@ -71,6 +80,9 @@ signals:
     void tensorChanged();
     void elementChanged();
     void stepChanged();
+    void cellChanged();
+    /// Other accesses of the launch are to be shown.
+    void accessesChanged();
     /// A panel asks for this place in the script to be shown.
     void lineRequested(int line);
     /// The panels with the current tensor's gradient, or else its values, should come forward.
@@ -87,6 +99,8 @@ private:
     std::array<std::vector<NamedTensor>, 2> m_tensors;
     std::string m_tensorName;
     std::optional<Dims> m_element;
+    std::optional<int64_t> m_cell;
+    AccessFilter m_accessFilter;
     int m_row = -1;
     int m_step = -1;
     std::vector<OpInfo> m_ops;

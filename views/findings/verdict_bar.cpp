@@ -66,7 +66,8 @@ void VerdictBar::showVerdict() {
     m_show->setText(verdict.tone == Verdict::Good ? tr("Go to line %1").arg(verdict.line) : tr("Show me"));
     m_show->setVisible(verdict.line > 0);
     m_runOnTorch->setVisible(latest && std::any_of(latest->runs.begin(), latest->runs.end(), [](const Run& run) {
-                                 return run.status == Status::Unsupported && !run.isUnavailable();
+                                 return run.status == Status::Unsupported && !run.isUnavailable() &&
+                                        run.failure->type != nativeNotAllowed;
                              }));
     for (QWidget* toned : std::initializer_list<QWidget*>{this, m_sign, m_headline})
         setStyleProperty(toned, "tone", latest ? std::array{"good", "doubtful", "bad"}[verdict.tone] : "");

@@ -2,6 +2,7 @@
 
 #include "core/analysis/step_text.h"
 #include "core/layout/facts.h"
+#include "core/layout/overlap.h"
 #include "views/common/qt_text.h"
 #include "views/common/slice_bar.h"
 #include "views/common/theme.h"
@@ -32,6 +33,41 @@ const TensorSnapshot* comparedPart(const Focus& focus, int side, const std::stri
     return left->values == right->values && left->grad && right->grad ? &*own.grad : &own;
 }
 
+/// They take the place of the inferred lane, since they are what really happened.
+void addAccessLanes(const Focus& focus, const NamedTensor& tensor, PictureSubject& subject) {
+    const KernelTrace* launch = focus.launch();
+    for (const bool areWrites : {true, false}) {
+        if (!launch || cellsAccessed(*launch, tensor, areWrites, {}).empty())
+            continue;
+        const auto marks = std::make_shared<std::map<int64_t, std::string_view>>();
+        for (const auto& [cell, verdict] : cellsAccessed(*launch, tensor, areWrites, focus.accessFilter()))
+            marks->emplace(cell, verdictWord(verdict));
+        std::erase_if(subject.stacked, [](const StorageView& view) { return view.name.starts_with("as "); });
+        subject.stacked.insert(subject.stacked.begin(), {areWrites ? "kernel wrote" : "kernel read", {}, marks});
+    }
+}
+
+/// "Thread 6 should have read cell 8; it read cell 6, which is g[1, 0]."
+QString misreadText(const Focus& focus, const NamedTensor& tensor, const Pointer& pointer) {
+    const std::optional<Misread>& misread = focus.pictured()->misread;
+    if (!misread || misread->name != tensor.name || misread->own != tensor.layout || !pointer.element ||
+        pointer.isOnStorage)
+        return {};
+    const int64_t used = misread->used.cellOf(*pointer.element);
+    const std::vector<KernelAccess> accesses =
+        focus.launch() ? accessesTo(*focus.launch(), tensor, used) : std::vector<KernelAccess>();
+    const std::optional<Dims> other = anyIndexIn(tensor.layout, used, 1);
+    return used == pointer.cell ? QString()
+                                : LayoutPanel::tr("%1 should have %2 cell %3; it %4 cell %5, which is %6.")
+                                      .arg(accesses.empty() ? LayoutPanel::tr("The code")
+                                                            : LayoutPanel::tr("Thread %1").arg(accesses[0].thread),
+                                           misread->isWrite ? "written" : "read")
+                                      .arg(*pointer.cell)
+                                      .arg(misread->isWrite ? "wrote" : "read")
+                                      .arg(used)
+                                      .arg(other ? toQt(tensor.name + indexText(*other)) : LayoutPanel::tr("a gap"));
+}
+
 } // namespace
 
 LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
@@ -45,6 +81,14 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     auto* second = new QHBoxLayout;
     second->addLayout(m_facts, 1);
     second->addWidget(m_slices, 0, Qt::AlignTop);
+    m_misread = named(makeLabel({}, "bad"), "misread", tr("The cell that was used in its place"));
+    m_misread->setParent(m_canvas); // beside the tensor, which rarely fills its width
+    m_misread->setAlignment(Qt::AlignRight);
+    m_misread->setAttribute(Qt::WA_TransparentForMouseEvents);
+    auto* overlay = new QVBoxLayout(m_canvas);
+    overlay->setSizeConstraint(QLayout::SetNoConstraint);
+    overlay->setContentsMargins(0, 0, 12, 0);
+    overlay->addWidget(m_misread, 0, Qt::AlignTop);
     above->addLayout(second);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
@@ -54,6 +98,8 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     column->addLayout(makeFooter());
 
     connect(&focus, &Focus::tensorChanged, this, &Panel::invalidate);
+    for (const auto change : {&Focus::accessesChanged, &Focus::stepChanged})
+        connect(&focus, change, this, [this] { m_focus.launch() ? invalidate() : void(); });
     connect(m_slices, &SliceBar::changed, this, &Panel::invalidate);
     connect(&focus, &Focus::elementChanged, this, [this] {
         if (m_focus.element())
@@ -146,6 +192,8 @@ void LayoutPanel::showFacts(const NamedTensor& tensor) {
     }
     if (m_focus.pictured()->isPair())
         chips.emplace_back(m_focus.pictured()->subject == 0 ? tr("left side") : tr("right side"), "");
+    if (const KernelTrace* launch = m_focus.launch(); launch && m_focus.accessFilter() != AccessFilter())
+        chips.emplace_back(tr("only %1").arg(toQt(m_focus.accessFilter().text(*launch))), "accent");
     for (const LayoutFact& fact : factsAbout(tensor.layout, tensor.storageCells))
         chips.emplace_back(toQt(fact.text), std::array{"", "doubtful", "bad"}[fact.tone]);
     setChips(m_facts, chips);
@@ -205,6 +253,7 @@ void LayoutPanel::refresh() {
     if (const std::optional<Misread>& misread = m_focus.pictured()->misread;
         misread && misread->name == tensor->name && misread->own == tensor->layout)
         subject.stacked.insert(subject.stacked.begin(), {misread->usedName(), misread->used});
+    addAccessLanes(m_focus, *tensor, subject);
     const bool isOneRow = tensor->layout.rank() < 2 && m_wantedColouring != -1; // which has one colour unless asked
     m_canvas->setScene({{subject, isOneRow ? byRow : colouring, feedFor(*tensor, Facets(tensor->layout.sizes, slices)),
                          colouring == ByValue ? tensor->cells : std::nullopt}});
@@ -220,6 +269,10 @@ void LayoutPanel::showAddress() {
     const NamedTensor* tensor = m_focus.tensor();
     const Pointer pointer = isStale() ? Pointer() : m_canvas->pointer();
     const bool isPointing = tensor && pointer.cell;
+    if (isPointing)
+        m_focus.setCell(pointer.cell);
+    m_misread->setText(isPointing ? misreadText(m_focus, *tensor, pointer) : QString());
+    m_misread->setVisible(tensor && m_focus.pictured()->misread && m_focus.pictured()->misread->name == tensor->name);
     setStyleProperty(m_address, "role", isPointing ? "" : "muted");
     m_address->setText(isPointing                            ? addressText(*tensor, pointer)
                        : !tensor || tensor->layout.isEmpty() ? QString()

@@ -54,6 +54,7 @@ private:
     SliceBar* m_slices;
     LayoutCanvas* m_canvas;
     ElidedLabel* m_address = nullptr;
+    QLabel* m_misread = nullptr;
 };
 
 } // namespace stridescope

@@ -30,7 +30,7 @@ WARM_UP = "import torch\nx = torch.randn(2, 3).t().requires_grad_()\ny = (x.t() 
 def _warm_up(is_traced: bool) -> None:
     """A fresh child copies each page that it first writes to, which takes longer than a small script."""
     fields: wire.Fields = dict.fromkeys(("overrides", "handed_values", "implied_imports", "preloadable"), ())
-    fields.update(dict.fromkeys(("dense", "float64", "times_last_statement"), False))
+    fields.update(dict.fromkeys(("allows_native", "dense", "float64", "times_last_statement"), False))
     fields.update(script=WARM_UP, python=WARM_UP, path="", device="", seed=0, storages={}, most_changed_values=9)
     search_path = list(sys.path)
     with open(os.devnull, "wb") as nowhere:

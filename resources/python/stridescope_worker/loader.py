@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -13,6 +14,8 @@ PACKAGE = "_stridescope_worker"
 class _Importer:
     def __init__(self, sources: dict[str, str]) -> None:
         self._sources = {f"{PACKAGE}.{name[:-3]}".replace(".__init__", ""): text for name, text in sources.items()}
+        # Being last on sys.meta_path, this serves only where the package is not installed.
+        self._sources["stridescope"] = sources["_kernel.py"]
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name not in self._sources:
@@ -28,5 +31,7 @@ class _Importer:
 
 
 def load(sources: dict[str, str], incoming: int, outgoing: int) -> None:
+    if "program" in sources:
+        os.environ["STRIDESCOPE_PROGRAM"] = sources.pop("program")
     sys.meta_path.append(_Importer(sources))
     importlib.import_module(f"{PACKAGE}.start").main(incoming, outgoing)

@@ -56,7 +56,8 @@ class ScriptRun:
             result.update(self._prepare() or self._run_statements())
         except BaseException as error:
             if not isinstance(error, SystemExit) or error.code:
-                result.update(status=wire.ERROR, failure=failure_of(error, self._source, self._statement))
+                status = wire.UNSUPPORTED if type(error).__name__ == "NativeNotAllowed" else wire.ERROR
+                result.update(status=status, failure=failure_of(error, self._source, self._statement))
             if self._tracer and self._tracer.steps.failed[0] == repr(error):
                 failed_step = self._tracer.steps.failed[1]
         result["seconds"] = time.perf_counter() - start
@@ -83,6 +84,7 @@ class ScriptRun:
         sys.modules["__main__"] = self._main
         sys.argv = [self._source.filename]
         sys.path.insert(0, os.path.dirname(fields["path"]))
+        os.environ["STRIDESCOPE_ALLOW_NATIVE"] = str(int(fields["allows_native"]))
         warnings.showwarning = self._report_warning
         try:
             if fields["device"]:
@@ -172,7 +174,11 @@ class ScriptRun:
 
     def _report_warning(self, message: object, category: type[Warning], *_: object, **__: object) -> None:
         text = " ".join(str(message).split(" (Triggered internally at")[0].split())
-        self._report("warning", wire.WARNING, f"{category.__name__}: {text}")
+        if category.__name__ == "KernelWarning":
+            sentence, kind = text[:-1].rsplit(" [", 1)
+            self._report(kind, wire.FAULT, sentence)
+        else:
+            self._report("warning", wire.WARNING, f"{category.__name__}: {text}")
 
     def _report_stand_in(self, device: str) -> None:
         if not self._fields["device"]:

@@ -24,7 +24,12 @@ class TrialRelay:
     def relay(self, request: Frame) -> list[str]:
         """Returns the modules that the child has had to import."""
         fields = request.fields
-        setting = (fields["script"]["prelude"], fields["script"]["path"], fields["device"])
+        setting = (
+            fields["script"]["prelude"],
+            fields["script"]["path"],
+            fields["script"]["allows_native"],
+            fields["device"],
+        )
         if fields["is_fresh"] or setting != self._prepared_for:
             self._dismiss()
         self._child = child = self._child or self._new_child()

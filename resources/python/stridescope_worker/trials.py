@@ -110,6 +110,7 @@ class Trials:
         prelude, whole = script["prelude"], script["prelude"] + script["body"]
         linecache.cache[FILENAME] = (len(whole), None, whole.splitlines(keepends=True), FILENAME)
         if self._body is None:
+            os.environ["STRIDESCOPE_ALLOW_NATIVE"] = str(int(script["allows_native"]))
             self._enter(script["path"], device, whole)
             with entered(self._modes):
                 exec(compile(prelude, FILENAME, "exec", dont_inherit=True), self._scope)

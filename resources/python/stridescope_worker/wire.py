@@ -15,7 +15,7 @@ Fields = Dict[str, Any]
 
 # The protocol sends an enumeration as its position.
 OK, ERROR, CRASH, TIMEOUT, UNSUPPORTED = range(5)
-NOTE, WARNING = range(2)
+NOTE, WARNING, FAULT = range(3)
 FORWARD, BACKWARD = range(2)
 OUTCOME, TRACE, VALUES, HISTORY = range(4)
 

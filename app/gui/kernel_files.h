@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QWidget>
+
+class QComboBox;
+
+namespace stridescope {
+
+class Document;
+class Focus;
+class KernelEditor;
+class NoticeBar;
+
+/// The source files that the script gives to `stridescope.kernel`, one at a time in an editor.
+class KernelFiles final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit KernelFiles(Focus& focus);
+    ~KernelFiles() override;
+
+    /// They are told from the text, so that they can be read before anything is compiled.
+    void follow(const QString& script, const QString& scriptPath);
+    Document& document() const { return *m_document; }
+    bool isBeingEdited() const;
+
+signals:
+    /// Empty if the script names none.
+    void shownChanged(const QString& fileName);
+    /// Here or by another program.
+    void saved();
+
+private:
+    void show(const QString& path);
+
+    QComboBox* m_files;
+    NoticeBar* m_notices;
+    KernelEditor* m_editor;
+    Document* m_document;
+    QStringList m_paths;
+};
+
+} // namespace stridescope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/run/run.h"
+
+#include <map>
+
+/// What the trace of a user's kernel says about its lines, threads and cells.
+namespace stridescope {
+
+/// Which accesses to show. The default is all.
+struct AccessFilter {
+    uint64_t firstThread = 0;
+    uint64_t threadCount = 0; ///< 0 for all.
+    std::optional<KernelSite> line;
+
+    bool passes(const KernelTrace& trace, const KernelAccess& access) const;
+    /// "warp 1 of block (2, 0, 0)"; empty for all.
+    std::string text(const KernelTrace& trace) const;
+    bool operator==(const AccessFilter&) const = default;
+};
+
+/// A request is what the lanes of a warp ask for when each runs one load or store for the nth time.
+struct LineCost {
+    KernelSite line;
+    int64_t reads = 0;
+    int64_t writes = 0;
+    int64_t faults = 0;
+    int64_t globalRequests = 0;
+    int64_t sectors = 0; ///< Of 32 bytes, over all those requests.
+    int64_t sharedRequests = 0;
+    int64_t worstConflict = 0; ///< The most different words that one request asks of one bank; 1 is no conflict.
+};
+
+std::vector<LineCost> costsByLine(const KernelTrace& trace);
+
+/// The gravest verdict on each cell of a storage that is read, or else written.
+std::map<int64_t, KernelAccess::Verdict> cellsAccessed(const KernelTrace& trace, const TensorInfo& tensor,
+                                                       bool areWrites, const AccessFilter& filter);
+std::vector<KernelAccess> accessesTo(const KernelTrace& trace, const TensorInfo& tensor, int64_t cell);
+
+/// "gap", "race" and so on; empty for an access that is fine.
+std::string_view verdictWord(KernelAccess::Verdict verdict);
+
+/// The steps that ran a user's kernel.
+std::vector<int> launchesOf(const Run& run);
+/// The one at or inside `step`; else the first with a finding; else the last. -1 if there is none.
+int launchToShow(const Run& run, int step);
+/// "First difference: backward of line 17, square.cu:9. 4 reads fall into the gaps of g." Empty without a bad access.
+std::string kernelDetail(const Run& run);
+
+} // namespace stridescope

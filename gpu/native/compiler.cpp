@@ -1,0 +1,285 @@
+#include "gpu/native/compiler.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "gpu/native/headers.h"
+#include "gpu/native/pruning.h"
+#include "gpu/native/rewriting.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+namespace stridescope::gpu::native {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Changes with anything here that changes what is built.
+constexpr std::string_view cacheVersion = "1";
+
+constexpr std::string_view checkedEntry = R"(
+extern "C" __attribute__((no_sanitize_thread)) void stridescope_call(void* const* arguments, void* result) {
+    stridescope_signature::call(stridescope_entry, arguments, result, decltype(stridescope_signature::positionsOf(stridescope_entry))());
+}
+)";
+
+constexpr std::string_view gpuEntry = R"(
+extern "C" const char* stridescope_launch(void** arguments, const long* shape, void* stream) {
+    const void* kernel = reinterpret_cast<const void*>(stridescope_entry);
+    cudaError_t status = shape[6] > 49152 ? cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape[6]) : cudaSuccess;
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel(kernel, dim3(shape[0], shape[1], shape[2]), dim3(shape[3], shape[4], shape[5]), arguments, shape[6], (cudaStream_t)stream);
+    if (status == cudaSuccess)
+        status = cudaStreamSynchronize((cudaStream_t)stream);
+    return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
+}
+)";
+
+fs::path cacheFolder() {
+    const char* cache = std::getenv("XDG_CACHE_HOME");
+    const char* home = std::getenv("HOME");
+    return (cache && *cache ? fs::path(cache) : fs::path(home ? home : ".") / ".cache") / "stridescope" / "kernels";
+}
+
+/// 128 bits of FNV-1a.
+std::string digestOf(const std::string& text) {
+    __uint128_t hash = __uint128_t{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
+    for (const unsigned char byte : text)
+        hash = (hash ^ byte) * (__uint128_t{1} << 88 | 0x13b);
+    return fmt::format("{:032x}", hash);
+}
+
+std::string toolNamed(const char* variable, const char* usual) {
+    const char* chosen = std::getenv(variable);
+    return chosen && *chosen ? chosen : usual;
+}
+
+class Build {
+public:
+    Build(const SourceFile& source, const std::string& path, const std::string& entry, NativeCall::Mode mode)
+        : m_source(source), m_file(fs::path(path).filename().string()), m_entry(entry), m_mode(mode),
+          m_isKernel(isCudaFile(path)) {}
+    ~Build() {
+        std::error_code ignored;
+        fs::remove_all(m_folder, ignored);
+    }
+    Build(const Build&) = delete;
+    Build& operator=(const Build&) = delete;
+
+    /// Another process may be building the same, so it appears at once or not at all.
+    void into(const fs::path& finished) {
+        std::error_code error;
+        fs::create_directories(finished.parent_path(), error);
+        std::string pattern = finished.string() + ".XXXXXX";
+        if (!mkdtemp(pattern.data()))
+            throw RuntimeError("cannot make a folder in {}: {}", finished.parent_path().string(), std::strerror(errno))
+                .withHint("XDG_CACHE_HOME can name another place");
+        m_folder = pattern;
+        for (const std::string_view name : split(trimmed(kernelHeader("")), '\n'))
+            write(name, kernelHeader(name));
+        write("gathered.cpp", m_source.text);
+        std::vector<std::string> preprocess{gcc(),          "-E", "-nostdinc",   "-std=c++20",
+                                            "gathered.cpp", "-o", "preprocessed"};
+        if (m_isKernel)
+            preprocess.insert(preprocess.end(), {"-D__CUDACC__", "-D__CUDA_ARCH__=800", "-DCUDART_VERSION=12000",
+                                                 "-DCUDA_VERSION=12000"});
+        run(preprocess);
+        const std::string preprocessed = contentsOf(m_folder / "preprocessed");
+        const Pruned kept = pruned(
+            preprocessed.substr(std::min(preprocessed.find("# 1 \"" + m_file.substr(0, m_file.find_first_of("\"\\\n"))),
+                                         preprocessed.size())),
+            m_entry, m_isKernel, m_file);
+        write("parameters", join(kept.parameters, " "));
+        write("source", gpuIncludes() + kept.text);
+        m_mode == NativeCall::OnGpu ? compileForGpu(kept.text) : compileChecked(kept.text);
+        fs::rename(m_folder, finished, error);
+    }
+
+private:
+    static std::string gcc() { return toolNamed("STRIDESCOPE_CXX", "g++"); }
+
+    void write(std::string_view name, std::string_view text) const {
+        if (!(std::ofstream(m_folder / name) << text << std::flush))
+            throw RuntimeError("cannot write in {}: {}", m_folder.string(), std::strerror(errno));
+    }
+
+    static bool isStandard(const std::string& include) {
+        return include.find_first_of("./") == std::string::npos && include != "<cassert>";
+    }
+
+    std::string gpuIncludes() const {
+        std::string text = m_isKernel ? "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n#include "
+                                        "<cuda_runtime.h>\n#include <math_constants.h>\n"
+                                      : "";
+        text += "#include <cassert>\n#include <cfloat>\n#include <climits>\n#include <cmath>\n#include "
+                "<cstdint>\n#include <cstdio>\n#include <cstring>\n";
+        for (const std::string& include : m_source.includes) {
+            if (isStandard(include) || include.starts_with("<cub/") || include == "<mma.h>" ||
+                include.starts_with("<cooperative_groups") || include.starts_with("<curand_k"))
+                text += "#include " + include + "\n";
+        }
+        return text;
+    }
+
+    std::string entryPoints(std::string_view own) const {
+        return fmt::format("\n#line 1 \"the name\"\nstatic constexpr auto stridescope_entry = &{};\n#line 1 \"entry\"\n"
+                           "extern \"C\" const void* stridescope_types() {{ return "
+                           "stridescope_signature::typesOf(stridescope_entry); }}\n{}",
+                           m_entry, own);
+    }
+
+    void compileChecked(const std::string& text) const {
+        std::string head = "#include \"hooks.h\"\n";
+        // The standard headers can take longer than all the rest, and are mostly there for host code.
+        for (const std::string& include :
+             text.find("std") == std::string::npos ? std::vector<std::string>() : m_source.includes) {
+            const bool isForHost = include.find("stream") != std::string::npos || include == "<vector>" ||
+                                   include == "<string>" || include == "<random>" || include == "<chrono>";
+            head += isStandard(include) && !(m_isKernel && isForHost) ? "#include " + include + "\n" : "";
+        }
+        head += text.find("numeric_limits") == std::string::npos ? "" : "#include <limits>\n";
+        head += m_isKernel ? "#include \"cuda_threads.h\"\n"
+                           : "#include \"c_library.h\"\n#define restrict __restrict__\n#define _Bool bool\n";
+        const bool widens = m_mode == NativeCall::Wide;
+        std::string entry = entryPoints(checkedEntry);
+        write("kernel.cpp",
+              fmt::format("{}{}{}#include \"signature.h\"\n{}{}", widens ? "#define STRIDESCOPE_WIDE\n" : "", head,
+                          m_isKernel ? "#define __CUDACC__\n" : "", forSimulator(text, m_isKernel, widens),
+                          widens ? forSimulator(entry, false, true) : entry));
+        // At -O1 a float4 load is split, and its alignment is lost. With elided constructors, the structs in
+        // `y[i] = f(x[i])` are not instrumented. The sanitizers' own libraries are not linked.
+        run({gcc(),
+             "-std=c++17",
+             "-O0",
+             "-g1",
+             "-w",
+             "-pipe",
+             "-fPIC",
+             "-shared",
+             "-fpermissive",
+             "-fwrapv",
+             "-fno-elide-constructors",
+             "-fsanitize=thread,bounds",
+             "--param=tsan-instrument-func-entry-exit=0",
+             "-fno-threadsafe-statics",
+             "-fno-gnu-unique",
+             "-fmax-errors=1",
+             "-nodefaultlibs",
+             "-Wl,-Bsymbolic,-z,defs",
+             "kernel.cpp",
+             "-o",
+             "kernel.so",
+             "-lstdc++",
+             "-lm",
+             "-lc",
+             "-lgcc_s",
+             "-lgcc"});
+        write("lines", run({"readelf", "--wide", "--debug-dump=decodedline", "kernel.so"}));
+    }
+
+    void compileForGpu(const std::string& text) const {
+        write("kernel.cu", fmt::format("{}#include \"signature.h\"\n{}{}", gpuIncludes(), text, entryPoints(gpuEntry)));
+        run({toolNamed("STRIDESCOPE_NVCC", "nvcc"), "-std=c++17", "-O3", "-w",
+             "-arch=" + toolNamed("STRIDESCOPE_CUDA_ARCH", "native"), "--expt-relaxed-constexpr", "-shared",
+             "-Xcompiler", "-fPIC", "kernel.cu", "-o", "kernel.so"});
+    }
+
+    /// Returns what it prints.
+    std::string run(std::vector<std::string> arguments) const {
+        posix_spawn_file_actions_t actions;
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_addchdir_np(&actions, m_folder.c_str());
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "printed", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+        posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+        arguments.insert(arguments.begin(), {"env", "LC_ALL=C"}); // its messages are read
+        std::vector<char*> pointers(arguments.size() + 1);
+        std::transform(arguments.begin(), arguments.end(), pointers.begin(),
+                       [](std::string& each) { return each.data(); });
+        pid_t process = 0;
+        int status =
+            posix_spawnp(&process, pointers[0], &actions, nullptr, pointers.data(), environ) == 0 ? 0 : 127 << 8;
+        posix_spawn_file_actions_destroy(&actions);
+        while (status == 0 && waitpid(process, &status, 0) < 0 && errno == EINTR) {
+        }
+        if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+            throw Unsupported("compiling {} needs {}, which is not installed", m_file, arguments[2]);
+        std::string printed = contentsOf(m_folder / "printed");
+        if (status != 0)
+            throw CompileError(firstErrorIn(printed));
+        return printed;
+    }
+
+    /// GCC writes "a.cu:3:5: error: ...", and nvcc "a.cu(3): error: ...". One inside a header is put at the user's last
+    /// line that is named before it.
+    Finding firstErrorIn(const std::string& printed) const {
+        Finding finding{.kind = "compile",
+                        .severity = Severity::Error,
+                        .message = std::string(trimmed(printed).substr(0, 500)),
+                        .file = m_file};
+        for (const std::string_view line : split(printed, '\n')) {
+            const size_t end = line.find_first_of(":(");
+            const std::string file(line.substr(0, end));
+            const long number = end == line.npos ? 0 : std::strtol(line.data() + end + 1, nullptr, 10);
+            if (number > 0 && m_source.text.find("#line 1 \"" + file + "\"") != std::string::npos)
+                std::tie(finding.file, finding.fileLine) = std::pair(file, static_cast<int>(number));
+            const size_t mark = std::min(line.find("error: "), line.find("undefined reference"));
+            if (mark == line.npos)
+                continue;
+            finding.message = line.substr(line[mark] == 'e' ? mark + 7 : mark);
+            if (file == "the name")
+                finding.message = fmt::format(
+                    "{} does not name one function ({}); a template needs its arguments, as in \"scale<float>\"",
+                    m_entry, finding.message);
+            break;
+        }
+        finding.message =
+            fmt::format("{}{}: {}", finding.file, finding.fileLine > 0 ? fmt::format(":{}", finding.fileLine) : "",
+                        finding.message);
+        return finding;
+    }
+
+    const SourceFile& m_source;
+    std::string m_file;
+    const std::string& m_entry;
+    NativeCall::Mode m_mode;
+    bool m_isKernel;
+    fs::path m_folder;
+};
+
+} // namespace
+
+std::string contentsOf(const fs::path& file) {
+    std::ostringstream text;
+    text << std::ifstream(file).rdbuf();
+    return text.str();
+}
+
+fs::path built(const SourceFile& source, const std::string& path, const std::string& entry, NativeCall::Mode mode) {
+    static const std::string ownPart = [] {
+        std::string text(cacheVersion);
+        for (const std::string_view name : split(trimmed(kernelHeader("")), '\n'))
+            text += kernelHeader(name);
+        return digestOf(text);
+    }();
+    // Machines that share a home folder may have different GPUs.
+    std::array<char, 256> host{};
+    if (mode == NativeCall::OnGpu)
+        gethostname(host.data(), host.size() - 1);
+    fs::path folder = cacheFolder() / digestOf(fmt::format("{} {} {} {}\n{}\n{}", ownPart, static_cast<int>(mode),
+                                                           host.data(), entry, join(source.includes, ""), source.text));
+    if (std::error_code ignored; !fs::exists(folder / "kernel.so", ignored)) {
+        Build(source, path, entry, mode).into(folder);
+    }
+    return folder;
+}
+
+} // namespace stridescope::gpu::native

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/plan/native.h"
+#include "gpu/native/source_file.h"
+
+#include <filesystem>
+
+namespace stridescope::gpu::native {
+
+/// A compiler's complaint, at its place in the user's file.
+struct CompileError : std::exception {
+    explicit CompileError(Finding first) : finding(std::move(first)) {}
+
+    Finding finding;
+};
+
+/// The folder with `kernel.so`, its table of `lines`, the names of its `parameters` and its pruned `source`. It is
+/// built unless the cache has it for this very text. Throws `CompileError`, or an `Error` if it cannot be tried.
+std::filesystem::path built(const SourceFile& source, const std::string& path, const std::string& entry,
+                            NativeCall::Mode mode);
+
+std::string contentsOf(const std::filesystem::path& file);
+
+} // namespace stridescope::gpu::native

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace stridescope::gpu::native {
+
+/// One of the files in resources/kernel. The empty name gives the list of names.
+std::string_view kernelHeader(std::string_view name);
+
+} // namespace stridescope::gpu::native

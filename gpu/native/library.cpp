@@ -1,0 +1,84 @@
+#include "gpu/native/library.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "gpu/native/compiler.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace stridescope::gpu::native {
+
+Library& Library::at(const std::filesystem::path& folder) {
+    static std::map<std::filesystem::path, Library> loaded;
+    return loaded.try_emplace(folder, folder).first->second;
+}
+
+Library::Library(const std::filesystem::path& folder)
+    : file(folder / "kernel.so"), source(contentsOf(folder / "source")),
+      m_handle(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    if (!m_handle || !symbol("stridescope_types"))
+        throw RuntimeError("cannot load the compiled kernel: {}", m_handle ? "it is damaged" : dlerror())
+            .withHint("delete " + folder.string());
+    const ParameterType* types = reinterpret_cast<const ParameterType* (*)()>(symbol("stridescope_types"))();
+    for (result = *types++; types->kind != 0; ++types)
+        parameters.push_back(*types);
+    const std::string names = contentsOf(folder / "parameters");
+    for (const std::string_view name : split(names, ' '))
+        parameterNames.emplace_back(name);
+    parameterNames.resize(parameters.size());
+
+    link_map* map = nullptr;
+    dlinfo(m_handle, RTLD_DI_LINKMAP, static_cast<void*>(&map));
+    m_base = map->l_addr;
+    const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(m_base); // NOLINT(performance-no-int-to-ptr)
+    const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(reinterpret_cast<const char*>(header) + header->e_phoff);
+    for (const auto* segment = segments; segment < segments + header->e_phnum; ++segment) {
+        m_bytes = std::max<uintptr_t>(m_bytes, segment->p_type == PT_LOAD ? segment->p_vaddr + segment->p_memsz : 0);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) != 0)
+            m_siteAt.resize(segment->p_vaddr + segment->p_memsz);
+    }
+
+    // readelf's rows are "file line address ...", with "-" for the line at the end of a function.
+    const std::string table = contentsOf(folder / "lines");
+    for (const std::string_view row : split(table, '\n')) {
+        const size_t address = row.rfind(" 0x");
+        const std::string_view place = trimmed(row.substr(0, address));
+        const size_t gap = place.rfind(' ');
+        if (address == row.npos || gap == place.npos || place.ends_with('-'))
+            continue;
+        const std::string name(trimmed(place.substr(0, gap)));
+        const bool isUsers = source.find(" \"" + name + "\"") != std::string::npos;
+        m_lines.emplace_back(std::strtoull(row.data() + address, nullptr, 16),
+                             isUsers ? KernelSite{name, static_cast<int>(std::strtol(place.data() + gap, nullptr, 10))}
+                                     : KernelSite());
+    }
+    std::stable_sort(m_lines.begin(), m_lines.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+}
+
+void* Library::symbol(const char* name) const {
+    return dlsym(m_handle, name);
+}
+
+uint16_t Library::lookUp(uintptr_t offset) {
+    // A return address is just past its call.
+    const auto after =
+        std::partition_point(m_lines.begin(), m_lines.end(), [offset](const auto& row) { return row.first < offset; });
+    // A struct's own copying is on the line of its declaration, which says less than that of the caller.
+    Dl_info found{};
+    dladdr(reinterpret_cast<void*>(m_base + offset), &found); // NOLINT(performance-no-int-to-ptr)
+    const std::string_view symbol = found.dli_sname ? found.dli_sname : "";
+    constexpr std::array copying{"aSERKS", "aSEOS", "C1ERKS", "C2ERKS", "C1EOS", "C2EOS"};
+    const bool isCopying = std::any_of(copying.begin(), copying.end(),
+                                       [&](const char* mangled) { return symbol.find(mangled) != symbol.npos; });
+    if (isCopying || after == m_lines.begin() || std::prev(after)->second.line == 0 || sites.size() == notTheUsers)
+        return m_siteAt[offset] = notTheUsers;
+    sites.push_back(std::prev(after)->second);
+    return m_siteAt[offset] = static_cast<uint16_t>(sites.size() - 1);
+}
+
+} // namespace stridescope::gpu::native

@@ -1,0 +1,144 @@
+#include "gpu/native/rewriting.h"
+
+#include "core/base/error.h"
+#include "gpu/native/tokens.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace stridescope::gpu::native {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> lacking{
+    {{"asm", "inline PTX"},
+     {"__asm__", "inline PTX"},
+     {"__asm", "inline PTX"},
+     {"wmma", "tensor cores (wmma)"},
+     {"cub", "CUB"},
+     {"cutlass", "tensor cores (CUTLASS)"},
+     {"thrust", "Thrust"},
+     {"cooperative_groups", "cooperative groups"},
+     {"curand_init", "cuRAND"}}};
+
+/// The C library's functions whose name has an "f" added for floats.
+constexpr std::array<std::string_view, 33> realFunctions{
+    "acos",  "asin",  "atan",  "atan2", "cbrt",  "ceil",  "copysign", "cos",  "cosh", "erf",   "erfc",
+    "exp",   "exp2",  "expm1", "fabs",  "floor", "fma",   "fmax",     "fmin", "fmod", "hypot", "log",
+    "log10", "log1p", "log2",  "pow",   "rint",  "round", "sin",      "sinh", "sqrt", "tan",   "tanh"};
+
+class Rewriter {
+public:
+    explicit Rewriter(const std::string& text) : m_text(text), m_tokens(tokenize(text)) {}
+
+    void refuseWhatIsLacking() const {
+        for (const Token& token : m_tokens) {
+            for (const auto& [word, feature] : lacking) {
+                if (token == word)
+                    throw Unsupported("{}:{}: the simulator does not support {}", token.file, token.line, feature)
+                        .withHint("--on cuda runs it on a real GPU");
+            }
+        }
+    }
+
+    void rewriteKernels() {
+        size_t functionEnd = 0;
+        size_t kernelEnd = 0;
+        bool isKernelNext = false;
+        for (size_t i = 0; i + 1 < m_tokens.size(); ++i) {
+            const Token& token = m_tokens[i];
+            isKernelNext = token == "__global__" || (isKernelNext && token != ";");
+            if (token == "{" && i > functionEnd &&
+                (m_tokens[i - 1] == ")" || m_tokens[i - 1] == "const" || m_tokens[i - 1] == "noexcept")) {
+                functionEnd = closerOf(m_tokens, i);
+                kernelEnd = std::exchange(isKernelNext, false) ? functionEnd : 0;
+            } else if (token == "return" && m_tokens[i + 1] == ";" && i < kernelEnd) {
+                m_replacements[i] = "return stridescope_return()";
+            } else if (token == "__shared__") {
+                rewriteShared(i, i < functionEnd);
+            }
+        }
+    }
+
+    void widen() {
+        for (size_t i = 0; i < m_tokens.size(); ++i) {
+            const Token& token = m_tokens[i];
+            if (token.text.find("_as_") != std::string_view::npos || token == "int4" || token == "uint4" ||
+                token == "int2" || token == "uint2" || token == "union")
+                throw Unsupported("{}:{}: {} depends on the width of a float, so this cannot run in float64",
+                                  token.file, token.line, token.text);
+            const std::string_view stem = token.text.substr(0, token.text.size() - 1);
+            if (token == "float")
+                m_replacements.emplace(i, "double");
+            else if (token.text.ends_with('f') &&
+                     (std::count(realFunctions.begin(), realFunctions.end(), stem) > 0 ||
+                      (!token.isName() && token.text[0] != '"' && !token.text.starts_with("0x") && !stem.empty())))
+                m_replacements.emplace(i, stem);
+        }
+    }
+
+    std::string text() const {
+        std::string result;
+        const char* copied = m_text.data();
+        for (const auto& [position, replacement] : m_replacements) {
+            const std::string_view old = m_tokens[position].text;
+            result.append(copied, old.data()).append(replacement);
+            copied = old.data() + old.size();
+        }
+        return result + copied;
+    }
+
+private:
+    /// `__shared__ T a[4];` becomes `typedef T A[4]; A& a = ...;`.
+    void rewriteShared(size_t keyword, bool isInFunction) {
+        size_t i = keyword;
+        while (i > 0 && m_tokens[i - 1] != ";" && m_tokens[i - 1] != "{" && m_tokens[i - 1] != "}")
+            --i;
+        bool isDynamic = false;
+        std::string references;
+        for (; i + 1 < m_tokens.size() && m_tokens[i] != ";"; ++i) {
+            const Token& token = m_tokens[i];
+            const Token& next = m_tokens[i + 1];
+            isDynamic |= token == "extern";
+            if (token == "extern" || token == "static" || token == "__device__" || token == "__shared__") {
+                m_replacements[i] = token == "__shared__" ? "typedef" : "";
+            } else if ((token == "__align__" || token == "alignas" || token == "__attribute__") && next == "(") {
+                for (const size_t close = closerOf(m_tokens, i + 1); m_replacements[i] = "", i < close;)
+                    ++i;
+            } else if (token == "<" || token == "[" || token == "(") {
+                i = closerOf(m_tokens, i);
+            } else if (token.isName() &&
+                       (next == "[" || next == "," || next == ";" || next == "__align__" || next == "__attribute__") &&
+                       i > keyword + 1) {
+                const std::string type = m_replacements[i] = fmt::format("stridescope_type_{}", i);
+                const std::string memory = fmt::format("(*({0}*)stridescope_shared({1}, {2}, \"{3}\"))", type,
+                                                       isDynamic ? "0" : "&" + type + "_key",
+                                                       isDynamic ? "0" : "sizeof(" + type + ")", token.text);
+                references +=
+                    fmt::format(" static char {}_key;", type) +
+                    (isInFunction ? fmt::format(" {}& {} = {};", type, token.text, memory)
+                                  : fmt::format("\n#define {} {}\n#line {}\n", token.text, memory, token.line));
+            }
+        }
+        m_replacements[i] = ";" + references;
+    }
+
+    const std::string& m_text;
+    const Tokens m_tokens;
+    std::map<size_t, std::string> m_replacements; ///< By token.
+};
+
+} // namespace
+
+std::string forSimulator(const std::string& text, bool isKernel, bool widens) {
+    Rewriter rewriter(text);
+    if (isKernel) {
+        rewriter.refuseWhatIsLacking();
+        rewriter.rewriteKernels();
+    }
+    if (widens)
+        rewriter.widen();
+    return rewriter.text();
+}
+
+} // namespace stridescope::gpu::native

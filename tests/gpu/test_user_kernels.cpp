@@ -1,0 +1,320 @@
+#include "core/analysis/gradcheck.h"
+#include "core/analysis/kernel_accesses.h"
+#include "core/export/reproducer.h"
+#include "core/run/programs.h"
+#include "gpu/native/kernel.h"
+#include "tests/support/engine.h"
+#include "tests/support/processes.h"
+#include "tests/support/suite.h"
+#include "tests/support/sweeps.h"
+
+#include <QDir>
+#include <QRegularExpression>
+#include <QStandardPaths>
+#include <QTemporaryDir>
+
+using namespace stridescope;
+using namespace stridescope::test;
+using namespace std::chrono_literals;
+
+class UserKernelsTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_folder;
+    ScopedVariable m_cache{"XDG_CACHE_HOME", m_folder.filePath("cache")};
+    std::optional<Tester> m_sim;
+
+    static Request requestFor(const QString& path, bool isCorrected = false) {
+        QString script = QString::fromStdString(readFile(path));
+        if (isCorrected)
+            script.replace(QRegularExpression("version = \"\\w+\""), "version = \"corrected\"");
+        return {.script = script.toStdString(), .origin = {path.toStdString(), true}};
+    }
+    static Request example(const QString& name, bool isCorrected = false) {
+        return requestFor(sourcePath("resources/examples/kernels/" + name + ".py"), isCorrected);
+    }
+
+    /// The script has the kernel as `k`, and 64 ones as `x`.
+    Request withKernel(const QByteArray& source, const std::string& script, const std::string& name = "k",
+                       const std::string& file = "k.cu") const {
+        writeFile(m_folder.filePath(file.c_str()), source);
+        return {.script = fmt::format("import stridescope\nk = stridescope.kernel('{}', '{}')\nx = torch.ones(64)\n{}",
+                                      file, name, script),
+                .origin = {m_folder.filePath("script.py").toStdString(), true}};
+    }
+
+    static std::string errorsOf(const Run& run) {
+        std::string text;
+        for (const Finding& finding : run.findings)
+            text += finding.severity == Severity::Note
+                        ? ""
+                        : fmt::format("{} {}:{} {}\n", finding.kind, finding.file, finding.fileLine, finding.message);
+        return text + (run.failure ? fmt::format("{}: {}", run.failure->type, run.failure->message) : "");
+    }
+
+    static bool lacksNvcc() { return QStandardPaths::findExecutable("nvcc").isEmpty(); }
+
+private slots:
+    void initTestCase() { m_sim.emplace(Target::parse("sim"), 2min); }
+
+    void eachExampleHasItsFindingAndItsCorrectionHasNone_data() {
+        QTest::addColumn<QString>("finding");
+        for (const auto& [name, finding] :
+             {std::pair{"no-strides", "gap-access no-strides.cu:3"},
+              {"last-stride-only", "gap-access last-stride-only.cu:5"},
+              {"dense-gradient", "gap-access square.cu:6 in square_backward at square.cu:6, thread (4, 0, 0) of block "
+                                 "(0, 0, 0) reads cell 4 of g's storage"},
+              {"wrapped-offset", "a 32-bit offset has wrapped"},
+              {"broadcast-overrun", "out-of-bounds broadcast-overrun.cu:3"},
+              {"tail-mask", "writes cell 10 of y's storage, which has 10 cells"},
+              {"grid-of-zero", "launch :0 cannot launch wrong: grid.x is 0"},
+              {"dropped-offset", "gap-access dropped-offset.cu:3"},
+              {"misaligned-load", "misaligned misaligned-load.cu:2"},
+              {"uninitialized-sum", "uninitialized-read uninitialized-sum.cu:3"},
+              {"unwritten-tail", "no thread writes 4 of the 20 elements of y"},
+              {"missing-barrier", "race missing-barrier.cu:4"},
+              {"divergent-barrier", "barrier divergent-barrier.cu:8"}})
+            QTest::newRow(name) << finding;
+    }
+    void eachExampleHasItsFindingAndItsCorrectionHasNone() {
+        QFETCH(QString, finding);
+        SS_CONTAINS(errorsOf(m_sim->run(example(QTest::currentDataTag()))), finding.toStdString());
+        SS_COMPARE_TEXT(errorsOf(m_sim->run(example(QTest::currentDataTag(), true))), "");
+    }
+
+    void aKernelThatStaysInsideItsResultShowsAgainstDense() {
+        SS_CONTAINS(diagnoseAgainstDense(example("empty-like"), *m_sim).value().sentence(),
+                    "y is wrong in 10 of 12 elements when x is transposed");
+        QVERIFY(!diagnoseAgainstDense(example("empty-like", true), *m_sim));
+        SS_COMPARE_TEXT(diagnoseAgainstDense(example("dense-gradient"), *m_sim).value().sentence(),
+                        "x.grad is wrong in 8 of 12 elements: square_backward read g as if its strides were (4, 1), "
+                        "but they are (6, 1)");
+    }
+
+    void realisticKernelsRunCleanAndMatchTheEngine() {
+        const Run run = Tester(Target(), 2min).run(requestFor(sourcePath("tests/kernels/realistic.py")));
+        SS_COMPARE_TEXT(errorsOf(run), "");
+        QCOMPARE(launchesOf(run).size(), 9);
+    }
+
+    void findsTheFault_data() {
+        QTest::addColumn<QByteArray>("body");
+        QTest::addColumn<QString>("expected");
+        QTest::newRow("between blocks") << QByteArray("if (threadIdx.x == 0) x[0] += 1;") << "race k.cu:2";
+        QTest::newRow("a write after a read of another warp")
+            << QByteArray("__shared__ float s; if (i == 0) s = 1; __syncthreads(); float v = s; __syncwarp(); if (i == "
+                          "63) s = v;")
+            << "race";
+        QTest::newRow("a warp without __syncwarp")
+            << QByteArray("__shared__ volatile float s[64]; s[i] = 1; __syncthreads(); if (i < 16) s[i] += s[i + 1];")
+            << "race";
+        QTest::newRow("a plain write beside atomics")
+            << QByteArray("__shared__ float s; if (i == 0) s = 0; atomicAdd(&s, 1.f);") << "race";
+        QTest::newRow("shared memory of another block")
+            << QByteArray(
+                   "__shared__ float s; if (blockIdx.x == 1 && i == 0) s = 1; __syncthreads(); if (s < 0) x[i] = 0;")
+            << "uninitialized-read";
+        QTest::newRow("past dynamic shared memory") << QByteArray("extern __shared__ float s[]; s[i] = 1;")
+                                                    << "writes byte 16 of the shared s, which has 16 bytes";
+        QTest::newRow("past a local array")
+            << QByteArray("float own[4]; own[i] = 1;") << "uses the index 4 in an array";
+        QTest::newRow("a null pointer") << QByteArray("float* none = nullptr; none[i] = 1;")
+                                        << "through a null pointer";
+        QTest::newRow("a wild pointer") << QByteArray("x[1L << 50] = 1;") << "which belongs to no argument";
+        QTest::newRow("a struct in a call")
+            << QByteArray("if (i == 0) reinterpret_cast<float2*>(x)[32] = make_float2(1, 2);")
+            << "out-of-bounds k.cu:2";
+        QTest::newRow("two barriers") << QByteArray("if (i < 32) __syncthreads(); else __syncthreads();")
+                                      << "barrier k.cu:2";
+        QTest::newRow("a shuffle from a lane that has gone")
+            << QByteArray("if (i >= 8) return; __shfl_down_sync(~0u, 1, 4);") << "shuffles from lane 8";
+        QTest::newRow("a deadlock") << QByteArray("if (i < 8) __syncwarp(); else __syncthreads();") << "waits for ever";
+        QTest::newRow("too much shared memory")
+            << QByteArray("__shared__ float s[16384]; s[i] = 0;") << "take 65536 bytes";
+        QTest::newRow("an assertion")
+            << QByteArray("assert(i != 5);")
+            << "RuntimeError: in k at k.cu:2, thread (5, 0, 0) of block (1, 0, 0) fails the assertion `i != 5`";
+        QTest::newRow("a compiler error")
+            << QByteArray("x[i] = nothing;") << "compile k.cu:2 k.cu:2: 'nothing' was not declared";
+        QTest::newRow("PTX") << QByteArray("asm volatile(\"exit;\");")
+                             << "k.cu:2: the simulator does not support inline PTX";
+        QTest::newRow("CUB") << QByteArray("cub::WarpReduce<float> reduce;") << "does not support CUB";
+        QTest::newRow("tensor cores") << QByteArray("nvcuda::wmma::fill_fragment(x, 0);")
+                                      << "does not support tensor cores";
+    }
+    void findsTheFault() {
+        QFETCH(QByteArray, body);
+        QFETCH(QString, expected);
+        SS_CONTAINS(errorsOf(m_sim->run(withKernel(
+                        "__global__ void k(float* x) { int i = threadIdx.x;\n" + body + "\n}", "k[2, 64, 16](x)"))),
+                    expected.toStdString());
+    }
+
+    void badCallsAreErrorsBeforeTheLaunch() {
+        const QByteArray source =
+            "template <class T> __global__ void t(T* x) {}\n__global__ void k(float* x, int n) { x[0] = 2; }";
+        for (const auto& [call, message] :
+             {std::pair{"k[1, 1](x)", "takes 2 arguments (x, n), but is given 1"},
+              {"k[1, 1](x.double(), 1)", "x, is a pointer to float32, but is given a tensor of float64"},
+              {"k[1, 1](x, 1.5)", "n, is a number of type int32, but is given 1.5"},
+              {"k[1, 1](x, 2**31)", "is given 2147483648"},
+              {"k(x, 1)", "needs a grid and a block"},
+              {"k[1, 2000](x, 1)", "block.x is 2000"}}) {
+            const Run run = m_sim->run(withKernel(source, call));
+            SS_CONTAINS(errorsOf(run), message);
+            QCOMPARE(numbersOf(run.tensor("x")->values)[0], 1);
+        }
+        SS_CONTAINS(errorsOf(m_sim->run(withKernel(source, "k[1, 1](x)", "t"))), "a template needs its arguments");
+        SS_CONTAINS(m_sim->run(withKernel(source, "k[1, 1](x)", "other")).failure->hint, "it has t, k");
+        SS_CONTAINS(errorsOf(Tester(Target(), 1min).run(withKernel(source, "k[1, 1](x, 1)"))),
+                    "is on cpu, but a CUDA kernel needs");
+    }
+
+    void nothingIsCompiledUnlessAllowed() {
+        Request request = withKernel("__global__ void k(float* x) { x[1] = 5; }", "k[1, 1](x)");
+        const QDir cache(m_folder.filePath("cache/stridescope/kernels"));
+        const auto builds = [&] { return QDir(cache.path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot).size(); };
+        const qsizetype before = builds();
+        request.origin.allowsNative = false;
+        const Run refused = m_sim->run(request);
+        QVERIFY(refused.status == Status::Unsupported && refused.failure->type == nativeNotAllowed &&
+                builds() == before);
+        request.origin.allowsNative = true;
+        for (int time = 0; time < 2; ++time)
+            QCOMPARE(numbersOf(m_sim->runInNewProcess(request).tensor("x")->values)[1], 5);
+        QCOMPARE(builds(), before + 1);
+    }
+
+    void aMillionBadAccessesMakeOneFindingAndACappedTrace() {
+        const Run run = m_sim->run(withKernel(
+            "__global__ void k(float* x) { x[64 + blockIdx.x * blockDim.x + threadIdx.x & 0xffff | 64] = 0; }",
+            "k[1000, 1000](x)"));
+        SS_CONTAINS(findingsOf(run, "out-of-bounds"), "(1000000 times in all)\n");
+        SS_CONTAINS(findingsOf(run, "limit"), "of its 1000000 accesses");
+        QCOMPARE(run.findings.size(), 3); // with the note on the missing import
+    }
+
+    void anEndlessKernelTimesOutAtItsStep() {
+        const Request request =
+            withKernel("__global__ void k(volatile float* x) { while (x[0] > 0) {} }", "k[1, 1](x - 1)\nk[1, 1](x)");
+        Request compiling = request;
+        compiling.script.erase(compiling.script.rfind('\n'));
+        QVERIFY(m_sim->run(compiling).isClean());
+        const Run run = Tester(Target::parse("sim"), 1s).run(request);
+        QVERIFY(run.status == Status::Timeout && run.failure->span.line == 5 && run.steps[run.failure->step].op == "k");
+    }
+
+    void printsInOrderAndFillsAResultOverTwoLaunches() {
+        const Run run = m_sim->run(
+            withKernel("extern __shared__ float s[];\n__global__ void k(float* y, int from) { s[threadIdx.x] = from; "
+                       "y[from + threadIdx.x] = s[threadIdx.x]; printf(\"%d \", from + threadIdx.x); }",
+                       "y = torch.empty(4)\nk[1, 2, 8](y, 0)\nk[1, 2, 8](y, 2)\nz = y.sum()"));
+        SS_COMPARE_TEXT(errorsOf(run) + run.output, "0 1 2 3 ");
+        QCOMPARE(numbersOf(run.tensor("z")->values)[0], 4);
+    }
+
+    void checksAPlainCppFunction() {
+        const QByteArray source =
+            "#include <algorithm>\n#include <vector>\nvoid k(const float* x, float* y, long n) {\n    "
+            "std::vector<float> copy(x, x + n);\n    std::copy(copy.begin(), copy.end(), y);\n}";
+        SS_COMPARE_TEXT(errorsOf(m_sim->run(
+                            withKernel(source, "y = torch.empty(8)\nk(x, y, 8)\nassert y.sum() == 8", "k", "k.cpp"))),
+                        "");
+        SS_CONTAINS(errorsOf(m_sim->run(withKernel(source, "k(x[::2], torch.empty(8), 8)", "k", "k.cpp"))),
+                    "gap-access k.cpp:4 in k at k.cpp:4, the function reads cell 1 of x's storage");
+    }
+
+    void countsSectorsAndBankConflicts() {
+        const Run run = m_sim->run(withKernel(
+            "__global__ void k(const float* x) { __shared__ float s[1024]; int i = threadIdx.x;\n"
+            "float v = x[i];\n v += x[i + 1];\n v += x[i * 8];\n s[i * 32] = v; __syncthreads();\n v = s[0]; }",
+            "k[1, 32](torch.ones(256))"));
+        std::string costs;
+        for (const LineCost& cost : costsByLine(*run.steps.back().kernel))
+            costs += fmt::format("{}: {} sectors, {}-way\n", cost.line.line, cost.sectors, cost.worstConflict);
+        SS_COMPARE_TEXT(costs, "2: 4 sectors, 0-way\n3: 5 sectors, 0-way\n4: 32 sectors, 0-way\n5: 0 sectors, "
+                               "32-way\n6: 0 sectors, 1-way\n");
+    }
+
+    void worksWithGradcheckAndSweep() {
+        for (const bool isCorrected : {false, true}) {
+            const Request request = example("dense-gradient", isCorrected);
+            const GradcheckReport checked = gradcheck(
+                request.script,
+                [&](Request each) {
+                    each.origin = request.origin;
+                    return m_sim->run(each);
+                },
+                64);
+            QCOMPARE(checked.checks.at(0).cellsWrong, isCorrected ? 0 : 8);
+            std::deque<Tester> testers{*m_sim};
+            const SweepReport report = sweep(request, testers, {});
+            QCOMPARE(report.findings.size(), isCorrected ? 0 : 1);
+            QVERIFY(isCorrected || (report.findings[0].verification.isVerified && report.findings[0].fault.misread));
+        }
+    }
+
+    void anExportedFunctionFailsUntilItIsMended() {
+        const auto exported = [this](const QByteArray& index) {
+            return exportScript(
+                ExportForm::Cpp,
+                withKernel("void k(const float* x, float* y, long step) { for (int i = 0; i < 4; ++i) y[i] = x[" +
+                               index + "]; }",
+                           "a = torch.arange(8.)[::2]\ny = torch.zeros(4)\nk(a, y, a.stride(0))", "k", "k.cpp"),
+                *m_sim, nullptr);
+        };
+        SS_CONTAINS(exported("i").verification.remark,
+                    "compiled and run, it fails with: cell 3 of storage1 is 3, but should be 6");
+        SS_CONTAINS(exported("i * step").verification.remark, "compiled and run, it gives the same results");
+    }
+
+    /// All in one file, since nvcc takes seconds to start.
+    void nvccCompilesTheExamplesAndWhatIsMadeForIt() {
+        if (lacksNvcc())
+            QSKIP("there is no nvcc");
+        const QDir examples(sourcePath("resources/examples/kernels"));
+        std::string all = exportScript(ExportForm::Cpp, example("dense-gradient"), *m_sim, nullptr).text;
+        SS_CONTAINS(all, "square_backward<<<dim3(1, 1, 1), dim3(32, 1, 1), 0>>>(Address{at0 + 0}");
+        for (const QString& name : examples.entryList({"*.cu"}))
+            all += fmt::format("namespace example{} {{\n{}\n}}\n", all.size(), readFile(examples.filePath(name)));
+        const QString source = writeFile(m_folder.filePath("all.cu"), QByteArray::fromStdString(all));
+        const Finished built = execute("nvcc", {"-std=c++17", "-c", source, "-o", source + ".o"});
+        QVERIFY2(built.status == 0, built.errors);
+
+        const ScopedVariable architecture("STRIDESCOPE_CUDA_ARCH", "sm_80");
+        const NativeCall call{
+            .grid = {1, 1, 1},
+            .block = {32, 1, 1},
+            .arguments = {NativeTensor{.dtype = DType::Int32, .layout = {{4}, {1}, 2}, .address = 4096}}};
+        const auto [library, words] =
+            gpu::native::prepareForGpu(sourcePath("tests/kernels/realistic.cu").toStdString(), "lane_id", call);
+        QVERIFY(QFileInfo::exists(library.c_str()) && words == std::vector<uint64_t>{4096 + 8});
+    }
+
+    void theSameScriptsRunInPyTorch() {
+        SS_NEEDS_PYTORCH();
+        Tester torch(Target::parse("torch=" + pytorchPython().toStdString()), 3min);
+        Request request = requestFor(sourcePath("tests/kernels/realistic.py"));
+        request.recording = Recording::Outcome;
+        SS_COMPARE_TEXT(errorsOf(torch.run(request)), "");
+        const Run wrong = torch.run(example("dense-gradient"));
+        SS_CONTAINS(findingsOf(wrong, "gap-access"), "reads cell 4 of g's storage");
+        QCOMPARE(numbersOf(wrong.tensor("x")->grad->values),
+                 numbersOf(m_sim->run(example("dense-gradient")).tensor("x")->grad->values));
+        request.origin.allowsNative = false;
+        QCOMPARE(torch.run(request).status, Status::Unsupported);
+
+        const ScopedVariable package("PYTHONPATH", sourcePath("resources/python"));
+        const ScopedVariable program("STRIDESCOPE_PROGRAM", QString::fromStdString(mainProgram()));
+        const QString script = writeFile(
+            m_folder.filePath("script.py"),
+            QByteArray::fromStdString("import torch\n" + withKernel("__global__ void k(float* x) { x[64] = x[0] = 3; }",
+                                                                    "k[1, 1](x)\nprint(x[0].item())")
+                                                             .script));
+        const Finished alone = execute(pytorchPython(), {script});
+        QVERIFY2(alone.output == "3.0\n" && alone.errors.contains("KernelWarning: in k at k.cu:1"), alone.errors);
+    }
+};
+
+SS_SUITE(UserKernelsTest, "user_kernels");
+#include "test_user_kernels.moc"

@@ -1,0 +1,64 @@
+#include "tests/support/processes.h"
+#include "tests/support/suite.h"
+#include "tests/support/window_driver.h"
+#include "views/kernel/kernel_editor.h"
+#include "views/kernel/thread_grid.h"
+
+#include <QAbstractButton>
+#include <QDir>
+#include <QTreeWidget>
+
+using namespace stridescope;
+using namespace stridescope::test;
+
+class KernelWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aKernelThatTakesItsGradientForDense() {
+        const QTemporaryDir cache;
+        const ScopedVariable cacheVariable("XDG_CACHE_HOME", cache.path());
+        const WindowDriver user;
+        auto& editor = user.find<KernelEditor>("kernelEditor");
+        QVERIFY(user.click("start.dense-gradient") && editor.toPlainText().contains("square_backward"));
+        QVERIFY(user.label("verdict").contains("has not been allowed") && QDir(cache.path()).isEmpty());
+        QVERIFY(user.click("kernelsYes"));
+        QCOMPARE(user.label("verdict"), "x.grad is wrong in 8 of 12 elements: square_backward read g as if its strides "
+                                        "were (4, 1), but they are (6, 1).");
+        QCOMPARE(user.label("verdictDetail"),
+                 "First difference: backward of line 27, square.cu:6. 4 reads fall into the gaps of g.");
+        QCOMPARE(editor.faultyLines(), QList{6});
+
+        QVERIFY(user.clickTab("Launch"));
+        user.pointAtElement({1, 2});
+        QCOMPARE(user.label("misread"), "Thread 6 should have read cell 8; it read cell 6, which is g[1, 0].");
+        user.pointAtCell(4);
+        QTRY_COMPARE(user.label("touches"), "Cell 4 of g:\nthread (4, 0, 0) of block (0, 0, 0) reads, line 6 ✕ gap");
+        QCOMPARE(user.find<QTreeWidget>("lineCosts").topLevelItem(0)->text(0), "square.cu:6  ✕ 4");
+
+        const Focus& focus = user.window->focus();
+        auto& threads = user.find<ThreadGrid>("threadGrid");
+        const auto shownReads = [&] {
+            return cellsAccessed(*focus.launch(), *focus.tensor(), false, focus.accessFilter());
+        };
+        QVERIFY(user.clickAt(threads, threads.areaOf(0, 5).center().toPoint()));
+        QVERIFY(shownReads().size() == 1 && shownReads().at(5) == KernelAccess::Gap);
+        QVERIFY(user.clickAt(threads, threads.areaOf(0, -1).center().toPoint()) && shownReads().size() == 12);
+
+        // Saving runs it again: first with a mistake, and then mended.
+        const QString original = editor.toPlainText();
+        QVERIFY(user.clickTab("Kernel square.cu"));
+        for (const auto& [index, verdict] :
+             {std::pair{"g[j]", "square.cu:6: 'j' was not declared"}, {"g[i / cols * gRow + i % cols]", "agree"}}) {
+            editor.setFocus();
+            editor.selectAll();
+            editor.insertPlainText(QString(original).replace("g[i]", index));
+            QVERIFY(user.trigger("file.save"));
+            QVERIFY2(user.label("verdict").contains(verdict), qPrintable(user.label("verdict")));
+        }
+        QVERIFY(editor.faultyLines().isEmpty());
+    }
+};
+
+SS_SUITE(KernelWindowTest, "kernel_window");
+#include "test_kernel_window.moc"

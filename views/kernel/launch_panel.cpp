@@ -1,0 +1,188 @@
+#include "views/kernel/launch_panel.h"
+
+#include "core/base/text.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
+#include "views/kernel/thread_grid.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QScrollArea>
+#include <QSpinBox>
+#include <QTreeWidget>
+
+namespace stridescope {
+namespace {
+
+constexpr size_t mostLaunchesListed = 200;
+constexpr size_t mostTouchesListed = 1024;
+
+} // namespace
+
+LaunchPanel::LaunchPanel(Focus& focus)
+    : m_focus(focus), m_notice(makeNotice()), m_launches(named(new QComboBox, "launches", tr("Launch to show"))),
+      m_block(named(new QSpinBox, "launchBlock", tr("Block to show"))),
+      m_shape(named(makeLabel({}, "muted"), "launchShape", tr("Grid and block"))), m_threads(new ThreadGrid(focus)),
+      m_touches(named(makeLabel({}), "touches", tr("The threads that touched the cell"))),
+      m_lines(named(new QTreeWidget, "lineCosts", tr("Accesses by line"))) {
+    named(this, "launch", tr("Launch"));
+    m_notice->setText(tr("A kernel from stridescope.kernel(file, name) shows its threads and their accesses here."));
+    m_launches->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_block->setPrefix(tr("block "));
+    m_shape->setWordWrap(true);
+    m_touches->setWordWrap(true);
+    m_lines->setHeaderLabels({tr("Line"), tr("Reads"), tr("Writes"), tr("Sectors"), tr("Banks")});
+    m_lines->headerItem()->setToolTip(
+        3, tr("32-byte sectors for each request of a warp. 32 aligned floats in a row take 4."));
+    m_lines->headerItem()->setToolTip(
+        4, tr("The worst conflict in shared memory: how many words a warp asks of one bank at once."));
+    m_lines->setRootIsDecorated(false);
+    m_lines->setFrameShape(QFrame::NoFrame);
+    m_lines->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_lines->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
+    m_lines->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setWidgetResizable(true);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidget(new QWidget);
+    auto* header = new QHBoxLayout;
+    header->addWidget(m_launches, 1);
+    header->addWidget(m_block);
+    auto* column = new QVBoxLayout(scroller->widget());
+    column->setContentsMargins(8, 6, 8, 4);
+    column->setSpacing(4);
+    column->addLayout(header);
+    for (QWidget* part : std::initializer_list<QWidget*>{m_shape, m_threads, m_lines, m_touches})
+        column->addWidget(part);
+    column->addStretch();
+    auto* whole = new QVBoxLayout(this);
+    whole->setContentsMargins({});
+    whole->addWidget(m_content = scroller);
+    whole->addWidget(m_notice);
+
+    connect(m_launches, &QComboBox::activated, this, [this] {
+        if (const int step = m_launches->currentData().toInt(); !isStale())
+            m_focus.setRow(m_focus.pictured()->rowOfStep(step, m_focus.pictured()->subject), step);
+    });
+    connect(m_block, &QSpinBox::valueChanged, this,
+            [this](int block) { m_focus.launch() ? m_threads->showBlock(block) : void(); });
+    for (const auto chosen : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated}) {
+        connect(m_lines, chosen, this, [this](const QTreeWidgetItem* item) {
+            m_focus.setAccessFilter({.line = KernelSite{item->data(0, Qt::UserRole).toString().toStdString(),
+                                                        item->data(1, Qt::UserRole).toInt()}});
+        });
+    }
+    for (const auto change : {&Focus::resultChanged, &Focus::stepChanged, &Focus::tensorChanged, &Focus::cellChanged,
+                              &Focus::accessesChanged})
+        connect(&focus, change, this, &Panel::invalidate);
+    invalidate();
+}
+
+void LaunchPanel::refresh() {
+    const KernelTrace* launch = m_focus.launch();
+    m_content->setVisible(launch != nullptr);
+    m_notice->setVisible(!launch);
+    const bool isAnother = std::exchange(m_shown, launch) != launch;
+    m_owner = m_focus.pictured();
+    if (!launch)
+        return;
+    if (isAnother) {
+        listLaunches(m_owner->run());
+        listLines(*launch);
+        const QString counts = launch->accessCount == 1 ? tr("1 access") : tr("%L1 accesses").arg(launch->accessCount);
+        m_shape->setText(
+            (launch->grid.empty() ? counts
+                                  : tr("Grid %1, block %2: %3")
+                                        .arg(toQt(tupleText(launch->grid)), toQt(tupleText(launch->block)), counts)) +
+            (launch->isCut() ? tr(". The trace is cut: it has %L1, from the last blocks.").arg(launch->accesses.size())
+                             : QString()));
+        // The first block that has a bad access, or else any.
+        const auto telling = std::min_element(launch->accesses.begin(), launch->accesses.end(),
+                                              [](const KernelAccess& a, const KernelAccess& b) {
+                                                  return std::pair(a.verdict == KernelAccess::Fine, a.thread) <
+                                                         std::pair(b.verdict == KernelAccess::Fine, b.thread);
+                                              });
+        const bool hasThreads = !launch->grid.empty() && !launch->accesses.empty();
+        m_block->setVisible(hasThreads);
+        m_threads->setVisible(hasThreads);
+        if (hasThreads) {
+            m_block->setMaximum(static_cast<int>(
+                std::min<int64_t>(launch->grid[0] * launch->grid[1] * launch->grid[2] - 1, INT32_MAX)));
+            m_block->setValue(static_cast<int>(telling->thread / launch->threadsInBlock()));
+            m_threads->showBlock(m_block->value());
+        }
+    }
+    if (!m_focus.accessFilter().line)
+        m_lines->clearSelection();
+    listTouches();
+}
+
+void LaunchPanel::listLaunches(const Run& run) {
+    std::vector<std::pair<QString, QVariant>> choices;
+    int current = 0;
+    for (const int step : launchesOf(run)) {
+        const bool isShown = run.steps[step].kernel.get() == m_shown;
+        current = isShown ? static_cast<int>(choices.size()) : current;
+        if (isShown || choices.size() < mostLaunchesListed)
+            choices.emplace_back(tr("%1, line %2").arg(toQt(run.steps[step].op)).arg(run.steps[step].span.line), step);
+    }
+    setChoices(m_launches, choices);
+    m_launches->setCurrentIndex(current);
+}
+
+void LaunchPanel::listLines(const KernelTrace& launch) {
+    m_lines->clear();
+    const Theme& theme = Theme::of(palette());
+    for (const LineCost& cost : costsByLine(launch)) {
+        const QString sectors =
+            cost.globalRequests == 0
+                ? QString()
+                : toQt(briefNumber(static_cast<double>(cost.sectors) / static_cast<double>(cost.globalRequests), 3));
+        const QString banks = cost.sharedRequests == 0 ? QString()
+                              : cost.worstConflict > 1 ? tr("%1-way").arg(cost.worstConflict)
+                                                       : tr("free");
+        auto* item =
+            new QTreeWidgetItem(m_lines, {QStringLiteral("%1:%2%3")
+                                              .arg(toQt(cost.line.file))
+                                              .arg(cost.line.line)
+                                              .arg(cost.faults > 0 ? tr("  ✕ %1").arg(cost.faults) : QString()),
+                                          QString::number(cost.reads), QString::number(cost.writes), sectors, banks});
+        item->setData(0, Qt::UserRole, toQt(cost.line.file));
+        item->setData(1, Qt::UserRole, cost.line.line);
+        item->setForeground(0, cost.faults > 0 ? theme.bad : palette().text().color());
+        item->setForeground(4, cost.worstConflict > 1 ? theme.doubtful : theme.muted);
+    }
+    m_lines->setVisible(m_lines->topLevelItemCount() > 0);
+    m_lines->setFixedHeight(m_lines->header()->sizeHint().height() +
+                            m_lines->topLevelItemCount() * m_lines->sizeHintForRow(0) + 2);
+}
+
+void LaunchPanel::listTouches() {
+    const NamedTensor* tensor = m_focus.tensor();
+    const std::optional<int64_t> cell = tensor ? m_focus.cell() : std::nullopt;
+    setStyleProperty(m_touches, "role", cell ? "" : "muted");
+    if (!cell)
+        return m_touches->setText(tr("Point at a cell in the layout to list the threads that touched it."));
+    const std::vector<KernelAccess> accesses = accessesTo(*m_shown, *tensor, *cell);
+    QStringList rows{(accesses.empty() ? tr("No thread touched cell %1 of %2.") : tr("Cell %1 of %2:"))
+                         .arg(*cell)
+                         .arg(toQt(tensor->name))};
+    for (size_t i = 0; i < std::min(accesses.size(), mostTouchesListed); ++i) {
+        const KernelAccess& access = accesses[i];
+        rows.append(
+            tr("%1 %2, line %3%4")
+                .arg(toQt(m_shown->threadText(access.thread)),
+                     std::array{tr("reads"), tr("writes"), tr("updates")}[access.kind])
+                .arg(m_shown->sites[access.site].line)
+                .arg(access.verdict == KernelAccess::Fine ? QString() : " ✕ " + toQt(verdictWord(access.verdict))));
+    }
+    if (accesses.size() > mostTouchesListed)
+        rows.append(tr("and %L1 more").arg(accesses.size() - mostTouchesListed));
+    m_touches->setText(rows.join(u'\n'));
+}
+
+} // namespace stridescope

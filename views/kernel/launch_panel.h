@@ -1,0 +1,41 @@
+#pragma once
+
+#include "views/common/focus.h"
+#include "views/common/panel.h"
+
+class QComboBox;
+class QLabel;
+class QSpinBox;
+class QTreeWidget;
+
+namespace stridescope {
+
+class ThreadGrid;
+
+/// A launch of a user's kernel: its threads, what each line costs, and who has touched the cell that is pointed at.
+class LaunchPanel final : public Panel {
+    Q_OBJECT
+
+public:
+    explicit LaunchPanel(Focus& focus);
+
+private:
+    void refresh() override;
+    void listLaunches(const Run& run);
+    void listLines(const KernelTrace& launch);
+    void listTouches();
+
+    Focus& m_focus;
+    const KernelTrace* m_shown = nullptr;
+    ResultPointer m_owner; ///< Keeps `m_shown` from being taken for a later one.
+    QWidget* m_content;
+    QLabel* m_notice;
+    QComboBox* m_launches;
+    QSpinBox* m_block;
+    QLabel* m_shape;
+    ThreadGrid* m_threads;
+    QLabel* m_touches;
+    QTreeWidget* m_lines;
+};
+
+} // namespace stridescope
