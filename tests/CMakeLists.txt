@@ -19,7 +19,7 @@ if(NOT STRIDESCOPE_QT_TESTS)
 endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Test)
-set_source_files_properties(support/suite.cpp bench/cold_start.cpp bench/pytorch_answer.cpp bench/sweep_speed.cpp
+set_source_files_properties(support/suite.cpp bench/cold_start.cpp bench/pytorch_answer.cpp bench/sweep_speed.cpp bench/kernel_speed.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The optimiser would only make the tests slower to compile.
 add_compile_options(-O0)
@@ -54,7 +54,7 @@ if(STRIDESCOPE_GUI)
     target_link_libraries(window_driver PUBLIC window Qt6::Test)
     add_suites(test_window views/*.cpp)
     target_link_libraries(test_window PRIVATE window_driver)
-    foreach(tool bench/window_speed tools/screenshots)
+    foreach(tool bench/window_speed bench/kernel_speed tools/screenshots)
         cmake_path(GET tool STEM name)
         add_executable(${name} ${tool}.cpp)
         target_link_libraries(${name} PRIVATE window_driver)

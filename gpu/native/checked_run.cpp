@@ -23,7 +23,7 @@ constexpr int64_t mostStaticSharedBytes = 48 << 10;
 struct Hooks {
     void (*access)(const void* address, size_t bytes, int kind);
     void (*print)(const char* format, va_list arguments);
-    void (*failAssertion)(const char* condition);
+    void (*fail)(const char* what);
     void (*leaveArray)(const void* description, intptr_t index);
     void* (*shared)(const void* key, size_t bytes, const char* name);
     int (*barrier)(int predicate);
@@ -204,38 +204,37 @@ private:
 
     static Hooks hooks() {
 #define CALLER static_cast<Frame>(__builtin_frame_address(0))
-        return {
-            [](const void* address, size_t bytes, int kind) {
-                s_running->access(reinterpret_cast<uintptr_t>(address), bytes, kind, CALLER);
-            },
-            [](const char* format, va_list arguments) { s_running->print(format, arguments); },
-            [](const char* condition) {
-                CheckedRun& run = *s_running;
-                run.m_result.failure =
-                    run.m_incidents.findingAt("assert", run.m_library.siteOf(CALLER),
-                                              fmt::format("{} fails the assertion `{}`",
-                                                          run.m_result.trace.threadText(run.ownInGrid()), condition));
-                run.endThread();
-            },
-            [](const void* description, intptr_t index) {
-                CheckedRun& run = *s_running;
-                run.m_incidents.add("out-of-bounds", run.m_library.siteOf(CALLER), run.ownInGrid(),
-                                    fmt::format("uses the index {} in an array of type {}", index,
-                                                static_cast<const ArrayDescription*>(description)->type + 4));
-                run.endThread();
-            },
-            [](const void* key, size_t bytes, const char* name) {
-                return s_running->m_memory.shared(key, static_cast<int64_t>(std::min<size_t>(bytes, 1 << 30)), name);
-            },
-            [](int predicate) { return s_running->barrier(predicate, CALLER); },
-            [](uint32_t mask, uint64_t value, int lane) {
-                return s_running->noteWait(CALLER), sim::shuffle(mask, value, lane);
-            },
-            [](uint32_t mask, bool predicate) { return s_running->noteWait(CALLER), sim::ballot(mask, predicate); },
-            sim::livingLanes,
-            [] { s_running->m_ordering.fences(); },
-            [] { s_running->own().hasLeftEarly = true; },
-            {&sim::threadIdx, &sim::blockIdx, &sim::blockDim, &sim::gridDim}};
+        return {[](const void* address, size_t bytes, int kind) {
+                    s_running->access(reinterpret_cast<uintptr_t>(address), bytes, kind, CALLER);
+                },
+                [](const char* format, va_list arguments) { s_running->print(format, arguments); },
+                [](const char* what) {
+                    CheckedRun& run = *s_running;
+                    run.m_result.failure = run.m_incidents.findingAt(
+                        "assert", run.m_library.siteOf(CALLER),
+                        fmt::format("{} {}", run.m_result.trace.threadText(run.ownInGrid()), what));
+                    run.endThread();
+                },
+                [](const void* description, intptr_t index) {
+                    CheckedRun& run = *s_running;
+                    run.m_incidents.add("out-of-bounds", run.m_library.siteOf(CALLER), run.ownInGrid(),
+                                        fmt::format("uses the index {} in an array of type {}", index,
+                                                    static_cast<const ArrayDescription*>(description)->type + 4));
+                    run.endThread();
+                },
+                [](const void* key, size_t bytes, const char* name) {
+                    return s_running->m_memory.shared(key, static_cast<int64_t>(std::min<size_t>(bytes, 1 << 30)),
+                                                      name);
+                },
+                [](int predicate) { return s_running->barrier(predicate, CALLER); },
+                [](uint32_t mask, uint64_t value, int lane) {
+                    return s_running->noteWait(CALLER), sim::shuffle(mask, value, lane);
+                },
+                [](uint32_t mask, bool predicate) { return s_running->noteWait(CALLER), sim::ballot(mask, predicate); },
+                sim::livingLanes,
+                [] { s_running->m_ordering.fences(); },
+                [] { s_running->own().hasLeftEarly = true; },
+                {&sim::threadIdx, &sim::blockIdx, &sim::blockDim, &sim::gridDim}};
 #undef CALLER
     }
 

@@ -28,6 +28,8 @@ public:
     /// The number of the site in the user's files that this frame was called from, directly or through our headers.
     /// The first site stands for an unknown place.
     uint16_t siteOf(const void* const* frame) {
+        if (!holdsCode(reinterpret_cast<uintptr_t>(frame[1]))) // a hook's body may not have been inlined into its entry
+            frame = static_cast<const void* const*>(frame[0]);
         for (; holdsCode(reinterpret_cast<uintptr_t>(frame[1])); frame = static_cast<const void* const*>(frame[0])) {
             const uintptr_t offset = reinterpret_cast<uintptr_t>(frame[1]) - m_base;
             if (const uint16_t site = m_siteAt[offset] != 0 ? m_siteAt[offset] : lookUp(offset); site != notTheUsers)

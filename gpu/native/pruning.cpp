@@ -52,8 +52,8 @@ Item readItem(const Tokens& tokens, size_t begin) {
                 (tokens[next].text.size() == 1 &&
                  std::string_view("(;=[,{:").find(tokens[next].text[0]) != std::string_view::npos))
                 item.names.push_back(token.text);
-            if (i > begin && tokens[i - 1] == "::" && i >= 2)
-                item.names.push_back(tokens[i - 2].text); // a member, defined outside its class
+            if (i > begin + 1 && tokens[i - 1] == "::" && tokens[next] == "(") // a member, defined outside its class
+                item.names.insert(item.names.begin(), tokens[i - 2].text);
             i = next - 1;
         }
     }

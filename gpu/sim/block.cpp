@@ -1,7 +1,7 @@
 #include "gpu/sim/block.h"
 
 #include <boost/context/fiber.hpp>
-#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
 #include <fmt/core.h>
 
 #include <bit>
@@ -15,8 +15,22 @@ namespace {
 using boost::context::fiber;
 
 constexpr int lanes = 32;
-constexpr int everyLane = -1;            // as the source of a vote
-constexpr size_t stackBytes = 256 << 10; // only the pages that are touched cost anything
+constexpr int everyLane = -1;          // as the source of a vote
+constexpr size_t stackBytes = 1 << 20; // twice a GPU thread's most; only the pages that are touched cost anything
+
+/// Stacks that end in a guard page, kept for the next launch.
+struct Stacks {
+    static boost::context::stack_context allocate() {
+        if (spare.empty())
+            return boost::context::protected_fixedsize_stack(stackBytes).allocate();
+        const boost::context::stack_context stack = spare.back();
+        spare.pop_back();
+        return stack;
+    }
+    static void deallocate(const boost::context::stack_context& stack) { spare.push_back(stack); }
+
+    static inline std::vector<boost::context::stack_context> spare;
+};
 
 struct Thread {
     Index3 index;
@@ -44,14 +58,13 @@ public:
     }
 
     void run() {
-        static boost::context::pooled_fixedsize_stack stacks(stackBytes);
         m_unstarted = m_alive = static_cast<int>(m_threads.size());
         for (int warp = 0; warp < std::ssize(m_warps); ++warp)
             m_warps[warp] = {~0U >> std::max((warp + 1) * lanes - m_alive, 0)};
         while (m_unstarted > 0 || !m_ready.empty()) {
             fiber next;
             if (m_ready.empty()) {
-                next = fiber(std::allocator_arg, stacks,
+                next = fiber(std::allocator_arg, Stacks(),
                              [this](fiber&& scheduler) { return startThreads(std::move(scheduler)); });
             } else {
                 select(m_ready.back());

@@ -11,7 +11,7 @@ using ::stridescope_printf;
 } // namespace std
 
 #undef assert
-#define assert(...) ((__VA_ARGS__) ? (void)0 : stridescope_fail(#__VA_ARGS__))
+#define assert(...) ((__VA_ARGS__) ? (void)0 : stridescope_fail("fails the assertion `" #__VA_ARGS__ "`"))
 #define printf stridescope_printf
 #define memcpy stridescope_memmove
 #define memmove stridescope_memmove

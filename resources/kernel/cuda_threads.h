@@ -13,7 +13,7 @@
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition)
-#define __trap() stridescope_fail("__trap()")
+#define __trap() stridescope_fail("calls __trap()")
 
 constexpr int warpSize = 32;
 STRIDESCOPE_UNWATCHED uint3 stridescope_index(int which) {

@@ -1,6 +1,12 @@
 // What a user's code calls in stridescope. gpu/native/checked_run.cpp fills in the table, in the same order.
 #pragma once
 
+// For std::copy and std::fill, which even <math.h> brings in.
+inline void* stridescope_memmove(void* to, const void* from, __SIZE_TYPE__ bytes) __attribute__((no_sanitize_thread));
+inline void* stridescope_memset(void* to, int byte, __SIZE_TYPE__ bytes) __attribute__((no_sanitize_thread));
+#define __builtin_memmove stridescope_memmove
+#define __builtin_memset stridescope_memset
+
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -18,7 +24,7 @@ extern "C" {
 struct StridescopeHooks {
     void (*access)(const volatile void* address, size_t bytes, int kind);
     void (*print)(const char* format, va_list arguments);
-    void (*failAssertion)(const char* condition);
+    void (*fail)(const char* what);
     void (*leaveArray)(const void* description, intptr_t index);
     void* (*shared)(const void* key, size_t bytes, const char* name);
     int (*barrier)(int predicate);
@@ -65,6 +71,10 @@ __attribute__((no_sanitize_thread, visibility("hidden"))) void __ubsan_handle_ou
     stridescope_hooks.leaveArray(description, reinterpret_cast<intptr_t>(index));
 }
 
+__attribute__((no_sanitize_thread, visibility("hidden"))) void __ubsan_handle_divrem_overflow(void*, void*, void*) {
+    stridescope_hooks.fail("divides an integer by zero, which a GPU would not report");
+}
+
 } // extern "C"
 
 STRIDESCOPE_UNWATCHED int stridescope_printf(const char* format, ...) {
@@ -75,8 +85,8 @@ STRIDESCOPE_UNWATCHED int stridescope_printf(const char* format, ...) {
     return 0;
 }
 
-STRIDESCOPE_UNWATCHED void stridescope_fail(const char* condition) {
-    stridescope_hooks.failAssertion(condition);
+STRIDESCOPE_UNWATCHED void stridescope_fail(const char* what) {
+    stridescope_hooks.fail(what);
 }
 
 // The C library is not instrumented.
@@ -90,10 +100,6 @@ STRIDESCOPE_UNWATCHED void* stridescope_memset(void* to, int byte, size_t bytes)
     stridescope_hooks.access(to, bytes, 5);
     return memset(to, byte, bytes);
 }
-
-// For std::copy and std::fill.
-#define __builtin_memmove stridescope_memmove
-#define __builtin_memset stridescope_memset
 
 // A run that serves as a float64 reference has every floating-point type widened.
 #ifdef STRIDESCOPE_WIDE

@@ -1,6 +1,7 @@
-"""The sweep's baseline: a warm loop that builds each case, runs it and its dense twin, and compares. Prints cases a second.
+"""The sweep's baseline: a warm loop that builds each case, runs it and its dense twin, and compares.
 
-Standard input has a line with the statements, and then a line for each case, all as Python literals.
+Standard input has a line with the statements, and then a line for each case, all as Python literals. It prints the
+cases a second.
 """
 
 import ast

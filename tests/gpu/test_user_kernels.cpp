@@ -134,6 +134,8 @@ private slots:
         QTest::newRow("an assertion")
             << QByteArray("assert(i != 5);")
             << "RuntimeError: in k at k.cu:2, thread (5, 0, 0) of block (1, 0, 0) fails the assertion `i != 5`";
+        QTest::newRow("a division by zero") << QByteArray("x[i] = 6 / (i - 7);")
+                                            << "k.cu:2, thread (7, 0, 0) of block (1, 0, 0) divides an integer by zero";
         QTest::newRow("a compiler error")
             << QByteArray("x[i] = nothing;") << "compile k.cu:2 k.cu:2: 'nothing' was not declared";
         QTest::newRow("PTX") << QByteArray("asm volatile(\"exit;\");")

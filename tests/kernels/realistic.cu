@@ -124,6 +124,8 @@ __global__ void lane_id(unsigned* out) {
     asm("mov.u32 %0, %%laneid;" : "=r"(out[threadIdx.x]));
 }
 
+std::vector<torch::Tensor> workspace;
+
 torch::Tensor matmul_forward(torch::Tensor a, torch::Tensor b) {
     CHECK_CUDA(a);
     auto c = torch::empty({a.size(0), b.size(1)}, a.options());

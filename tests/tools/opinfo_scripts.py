@@ -12,7 +12,8 @@ import math
 import pathlib
 import re
 import warnings
-from typing import Any, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db

@@ -38,6 +38,12 @@ int main(int argc, char** argv) {
         return user.trigger("example.gradient-read-as-dense") && user.trigger("run.sweep") &&
                QTest::qWaitFor([&] { return user.label("sweepSummary").contains("finding"); }, 60'000);
     });
+    picture("kernel.png", false, [](const WindowDriver& user) {
+        const bool hasRun = user.trigger("example.dense-gradient") && user.click("kernelsYes") && user.settles() &&
+                            user.clickTab("Launch") && user.clickTab("Kernel square.cu");
+        user.pointAtElement({1, 2});
+        return hasRun;
+    });
     picture("replay.png", false, [](const WindowDriver& user) {
         return user.trigger("example.overlapping-gemm") && user.click("stackViews");
     });

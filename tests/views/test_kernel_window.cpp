@@ -22,7 +22,7 @@ private slots:
         auto& editor = user.find<KernelEditor>("kernelEditor");
         QVERIFY(user.click("start.dense-gradient") && editor.toPlainText().contains("square_backward"));
         QVERIFY(user.label("verdict").contains("has not been allowed") && QDir(cache.path()).isEmpty());
-        QVERIFY(user.click("kernelsYes"));
+        QVERIFY(user.click("kernelsYes") && user.settles());
         QCOMPARE(user.label("verdict"), "x.grad is wrong in 8 of 12 elements: square_backward read g as if its strides "
                                         "were (4, 1), but they are (6, 1).");
         QCOMPARE(user.label("verdictDetail"),

@@ -1,5 +1,5 @@
 # A backward kernel takes its gradient for dense.
-# gradcheck passes it, since it only sends dense ones.
+# PyTorch's gradcheck only ever sends dense ones.
 # compare --on sim,dense --on sim
 import stridescope
 import torch

@@ -141,7 +141,7 @@ class Trials:
         self._seed(words[at] % 2**63)
         at += 1
         operands = []
-        failure = None
+        failure: tuple[int, BaseException] | None = None
         for name, device in zip(script["operands"], devices):
             rank = words[at + 3] // 8
             trains, is_sparse, offset, _, *rest, dtype, count = words[at : at + 7 + 2 * rank].tolist()
@@ -210,7 +210,7 @@ class Trials:
         for name, (tensor, cells, original) in zip(script["operands"], operands):
             is_written = cells is not None and _bytes_of(cells) != original
             # Any op in place counts as a version, also one that only changes sizes.
-            if is_written or cells is None or self._scope.get(name) is not tensor or tensor._version:
+            if is_written or cells is None or tensor._version or id(self._scope.get(name)) != id(tensor):
                 self._add_variable(name, parts)
             elif tensor.requires_grad and (grad := tensor.grad) is not None:
                 parts.append(_output(GRADIENT, name, grad))
@@ -222,8 +222,8 @@ class Trials:
         value = self._scope.get(variable)
         if isinstance(value, float):
             parts.append(_output(VALUE, variable, torch.tensor(value, dtype=torch.float64)))
-        is_tensor = isinstance(value, torch.Tensor)
-        for name, tensor, _ in [(variable, value, None)] if is_tensor else bindings_under(variable, self._scope):
+        found: Any = [(variable, value)] if isinstance(value, torch.Tensor) else bindings_under(variable, self._scope)
+        for name, tensor, *_ in found:
             parts.append(_output(VALUE, name, tensor))
             if tensor.requires_grad and (grad := grad_of(tensor)) is not None:
                 parts.append(_output(GRADIENT, name, grad))
