@@ -4,6 +4,7 @@
 #include "core/export/numpy_translation.h"
 #include "core/export/scratch_run.h"
 #include "core/run/interpreters.h"
+#include "core/sweep/cuts.h"
 #include "core/sweep/operand.h"
 #include "core/sweep/python_text.h"
 #include "core/syntax/parse.h"
@@ -75,7 +76,7 @@ Verification run(const std::string& script, const Target& target, bool hasChecks
 
 Exported exportNumPy(const Exhibit& exhibit) {
     refuseFaultInBackward(exhibit);
-    const Case& one = exhibit.example;
+    const Case one = withInlinedKeywords(exhibit.example).value_or(exhibit.example);
     const Program& program = *one.program;
     std::set<std::string> variables;
     std::string text = "import numpy as np\n\n" + constantsOf(program, variables);

@@ -35,6 +35,7 @@ constexpr auto equivalents = std::to_array<Equivalent>({
     {"sub", "input,other,alpha=1", "({0} - {2} * {1})"},
     {"mul", "input,other", "({0} * {1})"},
     {"div true_divide", "input,other", "({0} / {1})"},
+    {"floor_divide", "input,other", "({0} // {1})"},
     {"pow", "input,exponent", "({0} ** {1})"},
     {"mm bmm mv", "input,mat2", "({0} @ {1})"},
     {"addmm baddbmm addmv", "input,mat1,mat2,beta=1,alpha=1", "({3} * {0} + {4} * ({1} @ {2}))"},
@@ -156,7 +157,7 @@ private:
             return node.text == "mT" ? fmt::format("np.swapaxes({}, -1, -2)", of(node[0]))
                                      : (refuse("the attribute " + node.text), "");
         case Kind::Call: return callOf(node);
-        default: refuse(fmt::format("`{}`", m_module.textOf(node.span).substr(0, 40)));
+        default: refuse(fmt::format("`{}`", split(m_module.textOf(node.span), '\n')[0].substr(0, 40)));
         }
     }
 

@@ -3,6 +3,7 @@
 #include "core/analysis/text_edit.h"
 #include "core/base/text.h"
 #include "core/sweep/case_script.h"
+#include "core/sweep/fallback_device.h"
 #include "core/syntax/calls.h"
 #include "core/syntax/implied_imports.h"
 #include "core/syntax/parse.h"
@@ -19,11 +20,6 @@ namespace {
 using namespace syntax;
 
 constexpr int64_t mostWrittenCells = 256;
-
-bool isGpuName(const Node& node) {
-    const std::string_view kind = std::string_view(node.text).substr(0, node.text.find(':'));
-    return node.kind == Kind::String && (kind == "cuda" || kind == "mps" || kind == "xpu");
-}
 
 class Exporter {
 public:
@@ -87,7 +83,10 @@ private:
         const std::string bareName = fmt::format("_line{}", line);
         if (statement.kind == Kind::Expression && (m_run.tensor(bareName) || m_run.tensor(bareName + "[0]")))
             m_edits.push_back({statement.span.begin, statement.span.begin, bareName + " = "});
-        rewriteDevices(statement);
+        for (const TextEdit& edit : deviceEdits(statement, m_device)) {
+            m_usesDevice |= edit.begin != edit.end;
+            m_edits.push_back(edit);
+        }
         for (const Input& bound : m_run.inputs) {
             if (bound.statement.line == line && bound.isOverridden)
                 m_edits.push_back({endOfLine(statement), endOfLine(statement), "\n" + laidOutAgain(bound)});
@@ -113,28 +112,6 @@ private:
                            tupleText(input.layout.strides), input.layout.offset);
     }
 
-    /// Only strings that name a device are touched, and not, say, the one in `x.device.type == "cuda"`.
-    void rewriteDevices(const Node& statement) {
-        const auto replace = [this](int begin, int end, std::string text) {
-            m_edits.push_back({begin, end, std::move(text)});
-            m_usesDevice = true;
-        };
-        walk(statement, [&](const Node& node) {
-            if (receiverOf(node, "cuda")) {
-                replace(node[0].span.end - 4, node.span.end, fmt::format("to({})", m_device));
-            } else if (node.kind == Kind::Call && dottedName(node[0]) == "torch.cuda.synchronize") {
-                m_edits.push_back({node.span.end, node.span.end, " if torch.cuda.is_available() else None"});
-            } else if (node.kind != Kind::Comparison && node.kind != Kind::Compare && node.kind != Kind::FString &&
-                       node.kind != Kind::Pair &&
-                       !(node.kind == Kind::Call && (node[0].text == "print" || node[0].text == "cuda"))) {
-                for (const Node* child : node.children) {
-                    if (child && isGpuName(*child))
-                        replace(child->span.begin, child->span.end, m_device);
-                }
-            }
-        });
-    }
-
     /// The imports that the script lacks before `position`, its device and its seeds.
     std::string setUp(int position) const {
         std::set<std::string> imported;
@@ -152,7 +129,7 @@ private:
         }
         lines.emplace_back();
         if (m_usesDevice)
-            lines.push_back(m_device + R"( = "cuda" if torch.cuda.is_available() else "cpu")");
+            lines.push_back(deviceStatement(m_device));
         if (!m_pinsRandom || m_run.status == Status::Unsupported)
             lines.push_back(fmt::format("torch.manual_seed({})", m_request.seed));
         if (m_module.source.find("p.random.") != std::string::npos ||

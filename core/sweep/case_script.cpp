@@ -1,9 +1,11 @@
 #include "core/sweep/case_script.h"
 
 #include "core/base/text.h"
+#include "core/sweep/fallback_device.h"
 #include "core/sweep/operand.h"
 #include "core/sweep/python_text.h"
 #include "core/sweep/simplifications.h"
+#include "core/syntax/parse.h"
 
 #include <fmt/core.h>
 
@@ -152,6 +154,25 @@ std::string checkAgainst(const TrialOutput& expected, double allowed, const std:
            closeness(resultExpression(expected) + (mayBeOnGpu ? ".cpu()" : ""), name, allowed);
 }
 
+/// Or it would fail for want of a GPU, fault or not. Other kinds of GPU stay as they are named.
+ScriptParts withFallbackDevice(ScriptParts parts, Writer& writer, const Program& program, std::string_view target) {
+    const auto isElsewhere = [](const OperandRole& role) {
+        return role.device != "cpu" && !role.device.starts_with("cuda");
+    };
+    const std::optional<syntax::Module> check = syntax::tryParse(parts.check);
+    if (!check || !usesGpu(program) || std::any_of(program.roles.begin(), program.roles.end(), isElsewhere))
+        return parts;
+    const std::string device = writer.name("device");
+    const std::string everywhere =
+        target.find(",device=") == target.npos ? "" : fmt::format("torch.set_default_device({})\n", device);
+    parts.check = applyEdits(parts.check, deviceEdits(*check->body, device));
+    std::string prelude = applyEdits(parts.prelude, deviceEdits(*syntax::parse(parts.prelude).body, device));
+    const size_t afterTorch = prelude.find('\n', prelude.find("import torch"));
+    parts.prelude =
+        prelude.insert(std::min(afterTorch, prelude.size() - 1) + 1, deviceStatement(device) + "\n" + everywhere);
+    return parts;
+}
+
 std::string strayWriteCheck(Writer& writer, const Fault& fault) {
     const std::vector<std::string>& variables = fault.example.program->script.operands;
     const auto written =
@@ -238,7 +259,7 @@ ScriptParts reproducerOf(const Fault& fault) {
                       (symptom.isSilent() ? checkAgainst(symptom.expected, symptom.allowed, writer.name("expected"),
                                                          usesGpu(*fault.example.program))
                                           : "");
-    return parts;
+    return withFallbackDevice(std::move(parts), writer, *fault.example.program, fault.target);
 }
 
 ScriptParts regressionOf(const Case& one, const std::vector<TrialOutput>& results) {
@@ -252,7 +273,7 @@ ScriptParts regressionOf(const Case& one, const std::vector<TrialOutput>& result
             result, isFloating(dtype) ? std::max(8 * spacingAt(1, dtype), 1e-5) * std::max({-low, high, 1.0}) : 0,
             expected, usesGpu(*one.program));
     }
-    return parts;
+    return withFallbackDevice(std::move(parts), writer, *one.program, "");
 }
 
 Verification verify(const std::string& script, const Fault& fault, Tester& tester) {

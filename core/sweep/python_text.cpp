@@ -12,8 +12,18 @@ namespace stridescope {
 
 using namespace syntax;
 
-FreshNames::FreshNames(const Module& module) : m_taken(boundNames(*module.body)) {
-    m_taken.merge(mentionedNames(*module.body));
+FreshNames::FreshNames(const Module& module) {
+    for (const Node* statement : module.statements()) {
+        std::set<std::string> mentioned = mentionedNames(*statement);
+        std::set<std::string> bound = boundNames(*statement);
+        // The parameters and variables of a definition are its own.
+        if (statement->kind == Kind::FunctionDef || statement->kind == Kind::ClassDef) {
+            std::erase_if(mentioned, [&](const std::string& name) { return bound.contains(name); });
+            bound = {statement->text};
+        }
+        m_taken.merge(mentioned);
+        m_taken.merge(bound);
+    }
 }
 
 std::string FreshNames::take(std::string_view wanted) {

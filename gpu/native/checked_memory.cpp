@@ -106,6 +106,7 @@ bool CheckedMemory::check(uintptr_t address, int64_t bytes, KernelAccess access,
         checkCell(region, cell, access);
     if (access.kind != KernelAccess::Read)
         m_lastWriteSite[access.region] = access.site;
+    m_lastSite = access.site;
     if (m_trace.accessCount++ < m_call.mostTracedAccesses)
         m_trace.accesses.push_back(access);
     return goesOn;
@@ -170,7 +171,7 @@ void CheckedMemory::addUnwritten(size_t argument, NativeResult& result) const {
         result.unwrittenOutputs.emplace_back(
             argument,
             m_incidents.findingAt(
-                "unwritten-output", m_lastWriteSite[number],
+                "unwritten-output", m_lastWriteSite[number] != 0 ? m_lastWriteSite[number] : m_lastSite,
                 fmt::format("no thread writes {} of the {} of {}, which comes from empty; the first is {}{}", count,
                             counted(tensor.layout.numel(), "element"), name, name, indexText(*first))));
 }
@@ -187,6 +188,9 @@ void CheckedMemory::finish(NativeResult& result) {
             region >= 0 && isDirty[region] &&
             (!m_library.parameters[i].isConst || m_regions[region]->tensors.size() == 1)) {
             result.writtenArguments.push_back(i);
+            addUnwritten(i, result);
+        } else if (region >= 0 && !isDirty[region] && !m_library.parameters[i].isConst &&
+                   !m_regions[region]->isTouched()) {
             addUnwritten(i, result);
         }
     }

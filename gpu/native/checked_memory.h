@@ -35,6 +35,7 @@ private:
     std::vector<std::unique_ptr<Region>> m_regions;
     std::vector<std::pair<const void*, Region*>> m_shared;
     std::vector<uint16_t> m_lastWriteSite; ///< By region.
+    uint16_t m_lastSite = 0;
     int64_t m_sharedBytes = 0;
     int64_t m_farAccesses = 0;
 };

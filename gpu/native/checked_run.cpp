@@ -167,6 +167,7 @@ private:
                                 .verdict = isInRegion ? KernelAccess::Fine : KernelAccess::Outside};
         if (made.kind == KernelAccess::Atomic)
             m_ordering.makesAtomic();
+        own().hasLeftEarly = false; // so the last `return` was a helper's
         bool goesOn = false;
         try {
             isInRegion ? void(goesOn = m_memory.check(address, static_cast<int64_t>(bytes), made,
@@ -189,6 +190,7 @@ private:
     int barrier(int predicate, Frame frame) {
         Thread& thread = own();
         thread.waitingAt = m_library.siteOf(frame);
+        thread.hasLeftEarly = false;
         if (thread.barriers++ == m_barrierSites.size())
             m_barrierSites.push_back(thread.waitingAt);
         m_arrivingCount += predicate != 0 ? 1 : 0;

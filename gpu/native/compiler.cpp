@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Changes with anything here that changes what is built.
-constexpr std::string_view cacheVersion = "1";
+constexpr std::string_view cacheVersion = "2";
 
 constexpr std::string_view checkedEntry = R"(
 extern "C" __attribute__((no_sanitize_thread)) void stridescope_call(void* const* arguments, void* result) {
@@ -89,8 +89,14 @@ public:
         std::vector<std::string> preprocess{gcc(),          "-E", "-nostdinc",   "-std=c++20",
                                             "gathered.cpp", "-o", "preprocessed"};
         if (m_isKernel)
-            preprocess.insert(preprocess.end(), {"-D__CUDACC__", "-D__CUDA_ARCH__=800", "-DCUDART_VERSION=12000",
-                                                 "-DCUDA_VERSION=12000"});
+            preprocess.insert(
+                preprocess.end(),
+                {"-D__CUDACC__", "-D__CUDA_ARCH__=800", "-DCUDART_VERSION=12000", "-DCUDA_VERSION=12000", "-D__NVCC__",
+                 // From PyTorch's headers, which are not read.
+                 "-DC10_DEVICE=__device__", "-DC10_HOST_DEVICE=__host__ __device__", "-DC10_WARP_SIZE=32",
+                 "-DC10_LAUNCH_BOUNDS_1(...)=", "-DC10_LAUNCH_BOUNDS_2(...)=", "-DCUDA_KERNEL_ASSERT=assert",
+                 "-DCUDA_KERNEL_LOOP(i,n)=for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x "
+                 "* gridDim.x)"});
         run(preprocess);
         const std::string preprocessed = contentsOf(m_folder / "preprocessed");
         const Pruned kept = pruned(
@@ -157,7 +163,7 @@ private:
         // At -O1 a float4 load is split, and its alignment is lost. With elided constructors, the structs in
         // `y[i] = f(x[i])` are not instrumented. The sanitizers' own libraries are not linked.
         run({gcc(),
-             "-std=c++17",
+             "-std=c++20",
              "-O0",
              "-g1",
              "-w",
@@ -188,7 +194,7 @@ private:
 
     void compileForGpu(const std::string& text) const {
         write("kernel.cu", fmt::format("{}#include \"signature.h\"\n{}{}", gpuIncludes(), text, entryPoints(gpuEntry)));
-        run({toolNamed("STRIDESCOPE_NVCC", "nvcc"), "-std=c++17", "-O3", "-w",
+        run({toolNamed("STRIDESCOPE_NVCC", "nvcc"), "-std=c++20", "-O3", "-w",
              "-arch=" + toolNamed("STRIDESCOPE_CUDA_ARCH", "native"), "--expt-relaxed-constexpr", "-shared",
              "-Xcompiler", "-fPIC", "kernel.cu", "-o", "kernel.so"});
     }

@@ -31,6 +31,7 @@ public:
     Region& operator=(const Region&) = delete;
 
     bool isShared() const { return tensors.empty(); }
+    bool isTouched() const { return !m_loaded.empty(); }
     int64_t cellBytes() const { return int64_t{1} << m_cellBits; }
     int64_t cellAt(int64_t offset) const { return offset >> m_cellBits; }
 

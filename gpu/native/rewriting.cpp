@@ -43,17 +43,17 @@ public:
 
     void rewriteKernels() {
         size_t functionEnd = 0;
-        size_t kernelEnd = 0;
-        bool isKernelNext = false;
+
         for (size_t i = 0; i + 1 < m_tokens.size(); ++i) {
             const Token& token = m_tokens[i];
-            isKernelNext = token == "__global__" || (isKernelNext && token != ";");
+
             if (token == "{" && i > functionEnd &&
                 (m_tokens[i - 1] == ")" || m_tokens[i - 1] == "const" || m_tokens[i - 1] == "noexcept")) {
                 functionEnd = closerOf(m_tokens, i);
-                kernelEnd = std::exchange(isKernelNext, false) ? functionEnd : 0;
-            } else if (token == "return" && m_tokens[i + 1] == ";" && i < kernelEnd) {
-                m_replacements[i] = "return stridescope_return()";
+
+            } else if (token == "return" && m_tokens[i + 1] == ";") {
+                m_replacements[i] = "{ stridescope_return(); return";
+                m_replacements[i + 1] = "; }";
             } else if (token == "__shared__") {
                 rewriteShared(i, i < functionEnd);
             }

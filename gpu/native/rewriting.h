@@ -5,7 +5,7 @@
 namespace stridescope::gpu::native {
 
 /// Pruned text for the host's compiler, line for line: each shared variable refers to memory of the simulator's, and
-/// a kernel's `return` says that it is one. `widens` makes every float a double. Throws `Unsupported`, with the place,
+/// each bare `return` says that it is one. `widens` makes every float a double. Throws `Unsupported`, with the place,
 /// for what cannot be simulated or widened.
 std::string forSimulator(const std::string& text, bool isKernel, bool widens);
 

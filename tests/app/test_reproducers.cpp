@@ -100,6 +100,15 @@ torch.div(**given)
         QCOMPARE(command("shrink -", "x = torch.rand(3)\ny = x * 2").status, 0);
     }
 
+    void aReproducerOfAGpuScriptRunsWithoutOne() {
+        const QByteArray script =
+            "x = torch.rand(0, 4, device='cuda')\nlayer = nn.Linear(4, 2).cuda()\nlayer(x).sum().backward()";
+        const QJsonObject shrunk = documentOf("shrink - --on auto,without=empty-gemm", script);
+        const QString text = shrunk["reproducer"].toString();
+        QVERIFY2(shrunk["verified"] == true && text.count("\"cuda\"") == 1 && !text.contains(".cuda()"),
+                 qPrintable(text));
+    }
+
     void theCblasProgramIsCompiledAndFails() {
         const QJsonObject exported = documentOf("export - --as cpp --on cpu,without=overlapping-gemm", m_windows);
         QVERIFY(exported["reproducer"].toString().contains("ldb = 1"));

@@ -215,6 +215,15 @@ private slots:
         QCOMPARE(numbersOf(run.tensor("z")->values)[0], 4);
     }
 
+    void aHelperMayReturnBeforeItsBarrier() {
+        const QByteArray source = "C10_DEVICE void body(float* x) { if (threadIdx.x > 3) return; else x[threadIdx.x] = "
+                                  "2; __syncthreads(); }\n"
+                                  "__global__ void k(float* x, float* y) { body(x); }";
+        SS_COMPARE_TEXT(errorsOf(m_sim->run(withKernel(source, "k[1, 8](x, None)"))), "");
+        SS_CONTAINS(errorsOf(m_sim->run(withKernel(source, "k[1, 8](x, torch.empty(2))"))),
+                    "no thread writes 2 of the 2 elements of y");
+    }
+
     void checksAPlainCppFunction() {
         const QByteArray source =
             "#include <algorithm>\n#include <vector>\nvoid k(const float* x, float* y, long n) {\n    "

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/analysis/text_edit.h"
+#include "core/syntax/tree.h"
+
+/// Making a script that names a GPU run with or without one.
+namespace stridescope {
+
+/// They put the variable `device` wherever the code names a GPU or moves something to it.
+std::vector<TextEdit> deviceEdits(const syntax::Node& code, const std::string& device);
+std::string deviceStatement(const std::string& device);
+
+} // namespace stridescope
