@@ -14,7 +14,6 @@ constexpr size_t mostTwinBytes = 64 << 20;
 /// In opposite pairs, so that a tie is broken both ways.
 constexpr int nudgedRuns = 12;
 constexpr double nudgeInUlps = 2;
-constexpr double sensitivityMargin = 8;
 
 bool hasSparse(const Operands& operands) {
     return std::any_of(operands.begin(), operands.end(), [](const TrialOperand& operand) { return operand.isSparse; });
@@ -44,6 +43,19 @@ double plainAllowance(const TrialOutput& expected, const Operands& operands, con
     }
     const double relative = std::max(8 * epsilon, epsilon > 1e-10 ? 1e-4 : 1e-7);
     return relative * magnitudeOf(expected.values) + 8 * epsilon * std::min(inputScale, 1.0);
+}
+
+/// Nudges cancel over many elements, while the error of a running sum grows with the root of their number. Half types
+/// have no digits to spare for that, and are summed in float.
+double sensitivityMargin(const Operands& operands) {
+    constexpr double least = 8;
+    double margin = least;
+    for (const TrialOperand& operand : operands) {
+        if (isReducedFloat(operand.dtype()))
+            return least;
+        margin = std::max(margin, std::sqrt(static_cast<double>(operand.layout.numel())));
+    }
+    return margin;
 }
 
 /// It stays within its range, where a probability is still one.
@@ -260,7 +272,8 @@ Examination Examiner::judgeValues(const Case& one, std::vector<TrialOutput> outp
             if (twin.sensitivity.size() != twin.outputs.size())
                 measureSensitivity(*one.program, twin);
             // Well beyond it, so that a reproducer with that tolerance fails on other machines too.
-            if (const double allowed = plain + sensitivityMargin * twin.sensitivity[i]; distance > 2 * allowed)
+            if (const double allowed = plain + sensitivityMargin(twin.operands) * twin.sensitivity[i];
+                distance > 2 * allowed)
                 return failing(symptomOfDifference(*one.program, found ? *found : missing, expected, allowed));
             hasRounded = true;
         }

@@ -99,6 +99,15 @@ y = f(x)
         }
     }
 
+    void theRoundingOfALongSumIsNoFinding() {
+        const SweepReport report =
+            swept("x = torch.rand(16, 2, 16, 4)\nw = torch.rand(2, requires_grad=True)\ng = torch.rand(16, 2, 16, 4)\n"
+                  "y = F.batch_norm(x, None, None, w, None, True, 0.1, 0.5)\ny.backward(g)",
+                  {.onlyCase = "x=broadcast"});
+        SS_COMPARE_TEXT(findingsText(report), "");
+        QCOMPARE(report.cases - report.rejected, 1);
+    }
+
     void theNumPyFormGivesPyTorchsResults() {
         int expressed = 0;
         for (const std::string& script : soundScripts()) {
