@@ -24,7 +24,8 @@ if(STRIDESCOPE_GUI)
     add_library(window STATIC ${gui_sources})
     set_target_properties(window PROPERTIES AUTOMOC ON)
     target_link_libraries(window PUBLIC views core_export Threads::Threads)
-    file(GLOB_RECURSE resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/* ${PROJECT_SOURCE_DIR}/resources/icons/*)
+    file(GLOB_RECURSE resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/* ${PROJECT_SOURCE_DIR}/resources/icons/*
+        ${PROJECT_SOURCE_DIR}/resources/lessons/*)
     qt_add_resources(window resources BASE ${PROJECT_SOURCE_DIR}/resources PREFIX / FILES ${resources})
 
     add_executable(stridescope-gui gui/main.cpp)

@@ -23,9 +23,10 @@ add_core_library(syntax core_base)
 add_core_library(eval core_ops core_syntax)
 add_core_library(run core_layout core_syntax)
 add_core_library(worker core_eval core_cpu core_run Threads::Threads)
-add_core_library(analysis core_run core_syntax)
+add_core_library(analysis core_run core_picture)
+add_core_library(teach core_analysis core_plan)
 add_core_library(sweep core_analysis Threads::Threads)
-add_core_library(export core_sweep core_picture)
+add_core_library(export core_sweep core_teach)
 add_core_library(selftest core_analysis core_ops)
 
 set_source_files_properties(export/bug_report.cpp

@@ -17,6 +17,12 @@ struct Options {
     bool allowsNative = false;
     double timeLimit = 60;
     uint64_t seed = 0;
+    std::string tensorName; ///< Empty for all.
+    std::string viewSizes;
+    std::string colouring;
+    bool stacksViews = false;
+    bool hasRuler = false;
+    bool showsIndices = false;
     std::string outputFile;
     std::string only = "*";
     std::string addedPython;

@@ -1,5 +1,6 @@
 #include "app/cli/kernel_server.h"
 #include "app/cli/sweep_commands.h"
+#include "app/cli/teaching_commands.h"
 #include "app/worker/gpus.h"
 #include "core/base/error.h"
 #include "core/export/json_documents.h"
@@ -96,6 +97,26 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     writing(shrinking);
     addSeconds(shrinking, "Stop cutting after this long (60)");
     writing(add("export", "Write a script as a stand-alone reproducer, test or bug report", exportCommand))->required();
+    CLI::App* explaining =
+        seeded(onScript(add("explain", "Say in words why each layout is as it is, and what follows", explainCommand)));
+    CLI::Option* explained = explaining->add_option("NAME", options.tensorName, "Only this tensor")->type_name("");
+    explaining->add_option("--view", options.viewSizes, "Say only whether it can be viewed with these sizes")
+        ->type_name("SIZES")
+        ->needs(explained);
+    CLI::App* drawing = seeded(onScript(add("draw", "Write the picture of a tensor over its storage", drawCommand)));
+    drawing->add_option("NAME", options.tensorName, "The tensor")->type_name("")->required();
+    drawing->add_option("-o,--output", options.outputFile, "A file that ends in .svg, .png or .pdf")
+        ->type_name("FILE")
+        ->required();
+    drawing->add_option("--colour,--color", options.colouring, "Colour by this dimension, or by value")
+        ->type_name("DIM|value");
+    drawing->add_flag("--views", options.stacksViews, "Add the other views of its storage");
+    drawing->add_flag("--indices", options.showsIndices, "Add the index that reaches each cell");
+    drawing->add_flag("--ruler", options.hasRuler, "Add bytes, sectors and cache lines");
+    limited(add("lesson", "Check a lesson that you have written, and print its answers", lessonCommand))
+        ->add_option("FILE", options.file, "Its Markdown file")
+        ->type_name("")
+        ->required();
     onScript(add("gradcheck", "Check first and second derivatives against finite differences", gradcheckCommand));
     onTarget(add("selftest", "Check every op over edge layouts against a float64 reference", selftestCommand))
         ->add_option("--only", options.only, "Only the ops that match")
@@ -114,9 +135,11 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
 }
 
 int refuse(const Error& error, const Options& options, bool wantsJson) {
-    const std::string place = error.span.isValid() ? fmt::format("{}:{}:{}: {}", options.file, error.span.line,
-                                                                 error.span.column, error.pythonClass)
-                                                   : "stridescope";
+    const std::string place =
+        !error.span.isValid() ? "stridescope"
+        : error.kind == ErrorKind::Usage
+            ? fmt::format("{}:{}", options.file, error.span.line)
+            : fmt::format("{}:{}:{}: {}", options.file, error.span.line, error.span.column, error.pythonClass);
     std::cerr << place << ": " << error.message << (error.hint.empty() ? "" : "\n  hint: ") << error.hint << '\n';
     if (wantsJson)
         std::cout << runDocument(

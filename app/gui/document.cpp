@@ -50,6 +50,7 @@ void Document::setFile(const QString& path, const QString& title, const QString&
         m_watcher.addPaths({path, QFileInfo(path).absolutePath()});
     if (std::exchange(m_isAskingAboutFile, false))
         m_notices.hide();
+    m_isScratch = false;
     m_path = path;
     m_title = title;
     m_textOnDisk = textOnDisk;
@@ -77,6 +78,20 @@ bool Document::showText(const QString& text, const QString& title) {
         return false;
     replace(text, {}, title);
     return true;
+}
+
+bool Document::showScratch(const QString& text, const QString& title) {
+    if (!m_isScratch && !mayDiscard())
+        return false;
+    m_isScratch ? takeText(text) : m_editor.setPlainText(text);
+    m_editor.moveCursor(QTextCursor::End);
+    setFile({}, title, text);
+    m_isScratch = true;
+    return true;
+}
+
+bool Document::isModified() const {
+    return m_editor.document()->isModified();
 }
 
 bool Document::open(const QString& path) {
@@ -191,18 +206,19 @@ void Document::followDisk() {
     m_isAskingAboutFile = m_editor.document()->isModified();
     if (m_isAskingAboutFile)
         m_notices.ask(tr("%1 has changed on disk, and there are unsaved changes here.").arg(m_title),
-                      {{"reloadFile", tr("Reload it"), [this] { reload(); }}, {"keepText", tr("Keep mine"), [] {}}});
+                      {{"reloadFile", tr("Reload it"), [this] { takeText(m_textOnDisk); }},
+                       {"keepText", tr("Keep mine"), [] {}}});
     else
-        reload();
+        takeText(m_textOnDisk);
 }
 
-void Document::reload() {
+void Document::takeText(const QString& text) {
     const int position = m_editor.textCursor().position();
     const int scrolled = m_editor.verticalScrollBar()->value();
     QTextCursor cursor(m_editor.document());
     cursor.beginEditBlock();
     cursor.select(QTextCursor::Document);
-    cursor.insertText(m_textOnDisk);
+    cursor.insertText(text);
     cursor.endEditBlock();
     cursor.setPosition(std::min(position, cursor.position()));
     m_editor.setTextCursor(cursor);

@@ -28,6 +28,9 @@ public:
     void startNew(const QString& text = {});
     /// Text that can be made again, so that it needs no saving until it is edited.
     bool showText(const QString& text, const QString& title);
+    /// The same for a lesson, whose scripts are there to be played with: one replaces the next with no question, as a
+    /// step that can be undone. It does not signal `replaced`.
+    bool showScratch(const QString& text, const QString& title);
     bool open(const QString& path);
     void chooseAndOpen();
     bool save();
@@ -36,6 +39,7 @@ public:
     /// Offers the unsaved text of a window that crashed, if there is any.
     void offerRecovery();
 
+    bool isModified() const;
     QString title() const { return m_title; }
     QString path() const { return m_path; }
 
@@ -53,7 +57,7 @@ private:
     void keepDraft();
     void followDisk();
     /// As one step that can be undone.
-    void reload();
+    void takeText(const QString& text);
 
     QPlainTextEdit& m_editor;
     NoticeBar& m_notices;
@@ -63,6 +67,7 @@ private:
     QString m_title;
     QString m_textOnDisk;
     Recovery m_recovery;
+    bool m_isScratch = false;
     bool m_hasWarnedOfDraft = false;
     bool m_isAskingAboutFile = false;
     QTimer m_draftDue;

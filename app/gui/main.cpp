@@ -1,13 +1,39 @@
 #include "app/gui/main_window.h"
 #include "app/gui/preferences.h"
+#include "core/base/error.h"
+#include "core/export/picture_text.h"
 #include "views/common/theme.h"
+#include "views/layout/shape_painter.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
 
 #include <clocale>
+#include <iostream>
+
+namespace {
+
+/// For `stridescope draw`, which sends the picture on standard input.
+int paint(int argc, char** argv) {
+    const std::string path = argv[2];
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QGuiApplication application(argc, argv);
+    try {
+        const stridescope::SizedPicture sized =
+            stridescope::unpackPicture({std::istreambuf_iterator<char>(std::cin), {}});
+        stridescope::savePicture(sized.picture, sized.width, sized.height, path);
+        return 0;
+    } catch (const stridescope::Error& error) {
+        std::cerr << error.message << '\n';
+        return 2;
+    }
+}
+
+} // namespace
 
 int main(int argc, char** argv) {
+    if (argc == 3 && std::string_view(argv[1]) == "--paint")
+        return paint(argc, argv);
     QApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C"); // Qt has taken the user's locale, but Python's numbers always have a point
     QApplication::setApplicationName(QStringLiteral("stridescope"));
@@ -15,7 +41,8 @@ int main(int argc, char** argv) {
     QCommandLineParser parser;
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument(QStringLiteral("FILE"), QApplication::translate("main", "A script to open."));
+    parser.addPositionalArgument(QStringLiteral("FILE"),
+                                 QApplication::translate("main", "A script or a lesson to open."));
     parser.process(application);
 
     const QVariant isDark = stridescope::preferences::value("isDark");

@@ -1,6 +1,7 @@
 #include "app/gui/main_window.h"
 
 #include "app/gui/consent.h"
+#include "app/gui/course.h"
 #include "app/gui/document.h"
 #include "app/gui/examples.h"
 #include "app/gui/export_dialog.h"
@@ -45,6 +46,7 @@ MainWindow::MainWindow()
     addEditMenu();
     addViewMenu();
     addRunMenu();
+    addLearnMenu();
     addHelpMenu();
     addToolBar();
     addPages();
@@ -101,8 +103,8 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
-    m_startPage = new StartPage(
-        {findChild<QAction*>("file.new"), findChild<QAction*>("file.open"), findChild<QAction*>("file.paste")});
+    m_startPage = new StartPage({findChild<QAction*>("file.new"), findChild<QAction*>("file.open"),
+                                 findChild<QAction*>("file.paste"), findChild<QAction*>("learn.resume")});
     connect(m_startPage, &StartPage::fileChosen, this, &MainWindow::open);
     auto* bench = new QWidget;
     auto* column = new QVBoxLayout(bench);
@@ -125,10 +127,12 @@ void MainWindow::addPages() {
 }
 
 void MainWindow::showStartPage(bool isShown) {
-    if (isShown)
+    if (isShown) {
+        setPresenting(false);
         m_startPage->listRecentFiles();
-    m_toolBar->setVisible(!isShown);
-    statusBar()->setVisible(!isShown);
+    }
+    m_toolBar->setVisible(!isShown && !m_workbench->isPresenting());
+    statusBar()->setVisible(!isShown && !m_workbench->isPresenting());
     layout()->activate();
     m_pages->setCurrentIndex(isShown ? 0 : 1);
     for (QAction* command : m_scriptCommands)
@@ -139,18 +143,26 @@ void MainWindow::showStartPage(bool isShown) {
 }
 
 void MainWindow::open(const QString& path) {
-    if (!path.isEmpty())
+    if (isLessonFile(path))
+        m_course->open(path);
+    else if (!path.isEmpty())
         m_document->open(onDiskIfNeeded(path));
 }
 
 void MainWindow::beginScript() {
-    const std::vector<Target> named = targetsNamedIn(m_workbench->editor().script());
-    m_left->setTarget(named.empty() ? Target() : named[0]);
-    m_right->setTarget(named.empty() ? std::nullopt : std::optional(named[1]));
+    m_course->leaveScript();
+    m_workbench->setLearning(false);
+    startAfresh(targetsNamedIn(m_workbench->editor().script()), {}, false);
+}
+
+void MainWindow::startAfresh(const std::vector<Target>& targets, const std::string& importPath, bool allowsKernels) {
+    m_left->setTarget(targets.empty() ? Target() : targets[0]);
+    m_right->setTarget(targets.size() < 2 ? std::nullopt : std::optional(targets[1]));
     m_controller.forgetEarlierRuns();
     m_sweeper.forget();
-    m_importPath.clear();
+    m_importPath = importPath;
     m_consent->forget();
+    m_consent->allowKernels(allowsKernels);
     m_livesWhenNative = false;
     m_focus.clear();
     runScript();

@@ -11,15 +11,18 @@ class QStackedWidget;
 namespace stridescope {
 
 class Consent;
+class Course;
 class Document;
 class NoticeBar;
 class PythonList;
 class StartPage;
 class TargetPicker;
 class Workbench;
+struct Attempt;
+struct LiveScript;
 
-/// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar, and
-/// main_window_sweep.cpp what it does for a sweep.
+/// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar,
+/// main_window_sweep.cpp what it does for a sweep, and main_window_learn.cpp what it does for a class.
 class MainWindow final : public QMainWindow {
     Q_OBJECT
 
@@ -59,6 +62,8 @@ private:
     void addPages();
     void showStartPage(bool isShown);
     void beginScript();
+    /// For another script than the last. `importPath` stands in for its own path if it has none.
+    void startAfresh(const std::vector<Target>& targets, const std::string& importPath, bool allowsKernels);
     Origin origin() const;
     std::vector<Target> chosenTargets() const;
     /// Whether the chosen targets run as the user types.
@@ -71,6 +76,11 @@ private:
     void exportReproducer();
     void savePicture();
 
+    void addLearnMenu();
+    bool loadLessonScript(const LiveScript& script, const QString& title, const QString& path);
+    Attempt currentAttempt();
+    void setPresenting(bool isPresenting);
+
     void connectSweep();
     void startSweep();
     void openCase(const Case& one, const std::string& name);
@@ -79,7 +89,7 @@ private:
     RunController m_controller;
     SweepController m_sweeper;
     std::unique_ptr<MainWindow> m_caseWindow;
-    std::string m_importPath; ///< For a case: the file that was swept, beside which its imports lie.
+    std::string m_importPath; ///< For a case or an exercise: the file beside which its imports and kernels lie.
     Workbench* m_workbench;
     NoticeBar* m_notices;
     Document* m_document;
@@ -87,6 +97,7 @@ private:
     Consent* m_consent;
     TargetPicker* m_left;
     TargetPicker* m_right;
+    Course* m_course = nullptr;
     QStackedWidget* m_pages = nullptr;
     StartPage* m_startPage = nullptr;
     QToolBar* m_toolBar = nullptr;

@@ -129,6 +129,8 @@ void MainWindow::addViewMenu() {
     QMenu* shown = new QMenu(tr("Show or hide &panels"), view);
     int digit = 0;
     for (Dock* dock : m_workbench->docks()) {
+        if (dock == &m_workbench->dock("lesson"))
+            continue;
         addScriptCommand(view, "view." + dock->objectName(), dock->windowTitle(),
                          {++digit <= 9 ? QKeySequence(QStringLiteral("Ctrl+%1").arg(digit)) : QKeySequence()},
                          [dock] { dock->present(); });

@@ -73,7 +73,10 @@ void RunController::work(const std::stop_token& closing) {
         const Job job = std::move(m_queuedRun ? *m_queuedRun : m_queuedOthers.front());
         m_queuedRun ? m_queuedRun.reset() : m_queuedOthers.pop_front();
         lock.unlock();
-        if (Delivery delivery = job.perform(stop))
+        Delivery delivery = job.perform(stop);
+        if (job.isResumed && stop.stop_requested() && hasQueuedRun())
+            enqueue(job);
+        else if (delivery)
             QMetaObject::invokeMethod(
                 this, [asker = job.asker, deliver = std::move(delivery)] { asker ? deliver() : void(); },
                 Qt::QueuedConnection);
@@ -166,6 +169,16 @@ void RunController::deliverPreview(int number, ResultPointer unjudged) {
                 emit previewed(unjudged);
         },
         Qt::QueuedConnection);
+}
+
+void RunController::requestWork(QObject* asker, Interruption interruption,
+                                std::function<Delivery(const RunnerFactory&)> work, Delivery onGivenUp) {
+    enqueue({asker,
+             [this, work = std::move(work), onGivenUp = std::move(onGivenUp)](const std::stop_token& stop) {
+                 Delivery delivery = work([&](const Target& target) { return m_sessions[0].runner(target, stop); });
+                 return stop.stop_requested() ? onGivenUp : delivery;
+             },
+             interruption == Resumed});
 }
 
 void RunController::requestTile(QObject* asker, const ResultPointer& result, int side,

@@ -29,6 +29,8 @@ public:
     bool isBusy() const { return m_answeredNumber != m_lastNumber; }
     const Session::Progress& progress(int side) const { return m_sessions[side].progress(); }
 
+    void requestWork(QObject* asker, Interruption interruption, std::function<Delivery(const RunnerFactory&)> work,
+                     Delivery onGivenUp) override;
     void requestTile(QObject* asker, const ResultPointer& result, int side, const protocol::TileRequest& request,
                      std::function<void(const protocol::Tile&)> receive) override;
     void requestGradcheck(QObject* asker, const ResultPointer& result,
@@ -42,12 +44,10 @@ signals:
     void opsListed(const std::vector<OpInfo>& ops);
 
 private:
-    /// What a job leaves for the GUI thread to do; may be empty.
-    using Delivery = std::function<void()>;
-
     struct Job {
         QPointer<QObject> asker;
         std::function<Delivery(const std::stop_token&)> perform;
+        bool isResumed = false; ///< It starts again if a new run has stopped it.
     };
 
     void enqueue(Job job);

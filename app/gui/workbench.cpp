@@ -2,7 +2,6 @@
 
 #include "app/gui/dock.h"
 #include "app/gui/kernel_files.h"
-#include "app/gui/preferences.h"
 #include "views/builder/builder_panel.h"
 #include "views/common/widgets.h"
 #include "views/findings/findings_panel.h"
@@ -16,22 +15,20 @@
 #include "views/script/find_bar.h"
 #include "views/script/script_editor.h"
 #include "views/sweep/sweep_panel.h"
+#include "views/teach/explain_panel.h"
+#include "views/teach/lesson_panel.h"
 #include "views/trace/trace_panel.h"
 
 #include <QBoxLayout>
 #include <QTabBar>
 
 namespace stridescope {
-namespace {
-
-constexpr int arrangementVersion = 1;
-
-} // namespace
 
 Workbench::Workbench(Focus& focus, Workers& workers)
     : m_focus(focus), m_editor(new ScriptEditor(focus)), m_findBar(new FindBar(*m_editor)),
       m_builder(new BuilderPanel(focus, [this] { return m_editor->script(); })),
-      m_layout(new LayoutPanel(focus, workers)), m_sweep(new SweepPanel), m_kernelFiles(new KernelFiles(focus)) {
+      m_layout(new LayoutPanel(focus, workers)), m_sweep(new SweepPanel), m_lesson(new LessonPanel(focus, workers)),
+      m_kernelFiles(new KernelFiles(focus)) {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -42,7 +39,11 @@ Workbench::Workbench(Focus& focus, Workers& workers)
     connect(
         m_layout, &LayoutPanel::roomWanted, this,
         [this](int pixels) {
-            const Dock& below = dock("values").visibleRegion().isEmpty() ? dock("gradients") : dock("values");
+            if (isPresenting())
+                return;
+            const Dock& below = isLearning()                               ? dock("script")
+                                : dock("values").visibleRegion().isEmpty() ? dock("gradients")
+                                                                           : dock("values");
             const int spare = below.height() - fontMetrics().height() * 12;
             if (std::min(pixels, spare) > 0)
                 resizeDocks({&dock("layout")}, {dock("layout").height() + tabHeight() + std::min(pixels, spare)},
@@ -75,7 +76,9 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("output", tr("Output"), new OutputPanel(m_focus)),
                new Dock("sweep", tr("Sweep"), m_sweep),
                new Dock("kernel", tr("Kernel"), m_kernelFiles),
-               new Dock("launch", tr("Launch"), new LaunchPanel(m_focus))};
+               new Dock("launch", tr("Launch"), new LaunchPanel(m_focus)),
+               new Dock("explain", tr("Explain"), new ExplainPanel(m_focus)),
+               new Dock("lesson", tr("Lesson"), m_lesson)};
     for (Dock* each : m_docks) {
         addDockWidget(Qt::LeftDockWidgetArea, each);
         connect(each, &QDockWidget::dockLocationChanged, this, &Workbench::markTabbedDocks, Qt::QueuedConnection);
@@ -96,72 +99,13 @@ int Workbench::tabHeight() const {
     return bar && !tabifiedDockWidgets(&dock("layout")).isEmpty() ? bar->sizeHint().height() : 0;
 }
 
-void Workbench::toggleEnlargedLayout() {
-    if (!m_beforeEnlarging.isEmpty()) {
-        restoreState(std::exchange(m_beforeEnlarging, {}), arrangementVersion);
-        markTabbedDocks();
-        return;
-    }
-    m_beforeEnlarging = saveState(arrangementVersion);
-    for (const char* id : {"values", "gradients", "flow", "gradcheck", "trace", "findings", "output", "launch"})
-        dock(id).hide();
-}
-
-void Workbench::resetArrangement() {
-    m_beforeEnlarging.clear();
-    for (Dock* each : m_docks) {
-        each->setFloating(false);
-        removeDockWidget(each);
-    }
-    addDockWidget(Qt::LeftDockWidgetArea, &dock("script"));
-    splitDockWidget(&dock("script"), &dock("layout"), Qt::Horizontal);
-    splitDockWidget(&dock("script"), &dock("builder"), Qt::Vertical);
-    splitDockWidget(&dock("layout"), &dock("values"), Qt::Vertical);
-    splitDockWidget(&dock("values"), &dock("trace"), Qt::Horizontal);
-    for (const auto& [first, next] : {std::pair{"layout", "graph"},
-                                      {"graph", "sweep"},
-                                      {"values", "gradients"},
-                                      {"gradients", "flow"},
-                                      {"flow", "gradcheck"},
-                                      {"trace", "findings"},
-                                      {"findings", "output"},
-                                      {"output", "launch"},
-                                      {"script", "kernel"}})
-        tabifyDockWidget(&dock(first), &dock(next));
-    for (Dock* each : m_docks)
-        each->show();
-    for (const char* front : {"script", "layout", "values", "trace"})
-        dock(front).raise();
-    markTabbedDocks();
-    layout()->activate();
-    const int builderHeight = std::min(fontMetrics().height() * 18, height() / 2);
-    resizeDocks({&dock("script"), &dock("values"), &dock("trace")},
-                {width() * 35 / 100, width() * 34 / 100, width() * 31 / 100}, Qt::Horizontal);
-    resizeDocks({&dock("script"), &dock("builder"), &dock("layout"), &dock("values")},
-                {height() - builderHeight, builderHeight, height() * 51 / 100, height() * 49 / 100}, Qt::Vertical);
-}
-
-void Workbench::saveArrangement() const {
-    if (m_isArranged)
-        preferences::set("arrangement",
-                         m_beforeEnlarging.isEmpty() ? saveState(arrangementVersion) : m_beforeEnlarging);
-}
-
-/// Only now is there a size to share out.
-void Workbench::showEvent(QShowEvent* event) {
-    QMainWindow::showEvent(event);
-    if (!std::exchange(m_isArranged, true) &&
-        !restoreState(preferences::value("arrangement").toByteArray(), arrangementVersion))
-        resetArrangement();
-    markTabbedDocks();
-}
-
 void Workbench::markTabbedDocks() {
     for (Dock* each : m_docks) {
         const QList<QDockWidget*> others = tabifiedDockWidgets(each);
-        each->setTabbed(!each->isFloating() && std::any_of(others.begin(), others.end(), [](const QDockWidget* other) {
-            return !other->isHidden();
-        }));
+        const bool hasTab =
+            !each->isFloating() &&
+            std::any_of(others.begin(), others.end(), [](const QDockWidget* other) { return !other->isHidden(); });
+        each->setTabbed(hasTab || isPresenting());
     }
     for (QTabBar* bar : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
         bar->setDrawBase(false);
@@ -188,7 +132,7 @@ void Workbench::followResult() {
                                                     [](const NamedTensor& tensor) { return tensor.grad.has_value(); });
     const bool showsNumbers = !dock("values").visibleRegion().isEmpty() || !dock("gradients").visibleRegion().isEmpty();
     if (const std::optional<bool> was = std::exchange(m_wasAboutGradients, isAboutGradients);
-        was != isAboutGradients && (showsNumbers || !was))
+        was != isAboutGradients && (isLearning() ? isAboutGradients : showsNumbers || !was))
         raiseNumbers(isAboutGradients);
 }
 

@@ -1,6 +1,7 @@
 #include "core/analysis/picture_choice.h"
 
 #include "core/analysis/moment.h"
+#include "core/layout/facts.h"
 #include "core/syntax/lexer.h"
 
 #include <algorithm>
@@ -56,6 +57,25 @@ std::string tensorToPicture(const std::vector<NamedTensor>& tensors, const Run& 
     const auto odd = std::find_if(tensors.begin(), tensors.end(),
                                   [](const NamedTensor& tensor) { return !tensor.layout.isContiguous(); });
     return (odd == tensors.end() ? tensors.front() : *odd).name;
+}
+
+std::string lastNameBoundIn(std::string_view script) {
+    const std::vector<syntax::Token> tokens = syntax::tokenize(script);
+    for (size_t i = tokens.size(); i-- > 1;) {
+        if (tokens[i].text == "=" && tokens[i - 1].span.column == 1)
+            return std::string(tokens[i - 1].text);
+    }
+    return {};
+}
+
+std::vector<StorageView> viewsBeside(const NamedTensor& tensor, const std::vector<NamedTensor>& all) {
+    std::vector<StorageView> views;
+    for (const NamedTensor& other : all) {
+        if (other.storage == tensor.storage && other.name != tensor.name &&
+            itemSize(other.dtype) == itemSize(tensor.dtype) && isAddressable(other.layout))
+            views.push_back({other.name, other.layout});
+    }
+    return views;
 }
 
 } // namespace stridescope

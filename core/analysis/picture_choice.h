@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/picture/frame.h"
 #include "core/run/run.h"
 
 /// Which run and which tensor a live view should show as the script changes under it.
@@ -16,5 +17,11 @@ std::vector<NamedTensor> tensorsToPicture(const Run& run, std::string_view scrip
 
 /// A refused view, else `shownName` if it is still there, else the first tensor with an odd layout, else the first.
 std::string tensorToPicture(const std::vector<NamedTensor>& tensors, const Run& run, const std::string& shownName);
+
+/// The target of its last plain assignment; empty if it has none.
+std::string lastNameBoundIn(std::string_view script);
+
+/// The other tensors that can be drawn over the storage of this one.
+std::vector<StorageView> viewsBeside(const NamedTensor& tensor, const std::vector<NamedTensor>& all);
 
 } // namespace stridescope

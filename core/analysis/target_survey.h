@@ -6,8 +6,6 @@
 
 namespace stridescope {
 
-using RunnerFactory = std::function<Runner(const Target&)>;
-
 /// The reference is our CPU engine, with dense inputs if either side has them. If both sides are PyTorch and the
 /// engine lacks something in the script, the left one has to do.
 Judges judgesFor(const Target& left, const Target& right, const RunnerFactory& runnerFor);

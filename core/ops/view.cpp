@@ -1,4 +1,5 @@
 #include "core/layout/overlap.h"
+#include "core/layout/view_obstacle.h"
 #include "core/layout/views.h"
 #include "core/ops/vocabulary.h"
 
@@ -60,10 +61,10 @@ Layout view(const Args& args) {
     const Dims sizes = views::inferSizes(args["size"].dims(), input.numel());
     if (const std::optional<Layout> layout = views::reshaped(input.layout(), sizes))
         return *layout;
-    throw ShapeError(
-        "{} with strides {} cannot be seen as {}: that would merge dimensions that do not follow each other in memory",
-        input.text(), tupleText(input.strides()), tupleText(sizes))
-        .withHint("reshape copies when it must");
+    throw ShapeError("{} with strides {} cannot be seen as {}: {}", input.text(), tupleText(input.strides()),
+                     tupleText(sizes), viewObstacleOf(input.layout(), sizes)->text(input.layout()))
+        .withHint(
+            fmt::format("it can be seen as {}; reshape copies when it must", nearbyViewsText(input.layout(), sizes)));
 }
 
 Tensor viewAsDType(const Args& args) {

@@ -28,6 +28,8 @@ public:
     void addLabel(Layer& layer, const Box& box, std::string text, Shape::Align align = Shape::Centre) const;
     /// Empty if it does not fit.
     static std::string fitted(std::string text, const Box& box);
+    /// "1,2", or "12" if only that fits and can be read.
+    static std::string fittedIndex(const Dims& index, const Box& box);
     static int charactersIn(const Box& box);
 
     const PictureSubject& subject;

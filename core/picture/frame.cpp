@@ -45,6 +45,8 @@ struct Margins {
                 pictureMargin +
                     characterWidth *
                         (std::min(std::max(characterCount(view.name), characterCount(subject.view.name)), 12) + 1));
+        if (subject.hasIndexLane) // whatever the names are, so that the storage stays still from one view to the next
+            stripLeft = pictureMargin + 13 * characterWidth;
         if (subject.hasRuler)
             stripLeft = std::max(stripLeft, pictureMargin + 7 * characterWidth);
         belowTensor = 0.5 + labelHeight + boxHeight + labelHeight * (subject.hasRuler ? 4 : 1);

@@ -36,6 +36,13 @@ struct PictureSubject {
     Slices slices;
     std::vector<StorageView> stacked; ///< Other views, each with a lane under the storage.
     bool hasRuler = false;
+    bool hasIndexLane = false;
+
+    /// Puts the pictured view's own indices first among the lanes.
+    void addIndexLane() {
+        stacked.insert(stacked.begin(), {"index", view.layout});
+        hasIndexLane = true;
+    }
 };
 
 /// How far each of the two parts is zoomed and panned. The default fits them whole.

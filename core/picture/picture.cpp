@@ -62,6 +62,14 @@ std::string Composer::fitted(std::string text, const Box& box) {
     return characterCount(text) <= charactersIn(box) ? std::move(text) : "";
 }
 
+std::string Composer::fittedIndex(const Dims& index, const Box& box) {
+    std::string text = indexText(index);
+    std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
+    if (characterCount(text) > charactersIn(box) && text.size() + 1 == 2 * index.size())
+        std::erase(text, ',');
+    return fitted(text, box);
+}
+
 void Composer::addBox(Layer& layer, const Box& box, Colour fill, const std::string& text, bool isWrong,
                       std::optional<int64_t> cell) {
     layer.shapes.push_back(

@@ -70,11 +70,9 @@ void addLane(Composer& composer, const Layout& view, bool isOwn, const Box& lane
         const Box box = boxOf(cell, cell + 1);
         const std::optional<Dims> index = anyIndexIn(view, cell, 1);
         if (!isOwn) {
-            std::string text = index ? indexText(*index) : "";
-            std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
             if (index)
-                composer.addBox(layer, box, composer.groupColour(view, *index, false), Composer::fitted(text, box),
-                                false, std::nullopt);
+                composer.addBox(layer, box, composer.groupColour(view, *index, false),
+                                Composer::fittedIndex(*index, box), false, std::nullopt);
             continue;
         }
         const std::optional<double> number = numberAt(composer, cell, index);

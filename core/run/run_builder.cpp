@@ -1,5 +1,7 @@
 #include "core/run/run_builder.h"
 
+#include "core/run/spoiling_write.h"
+
 namespace stridescope {
 
 using namespace protocol;
@@ -77,6 +79,8 @@ void RunBuilder::take(Message message) {
 }
 
 Run RunBuilder::finish() && {
+    if (const std::optional<SpoilingWrite> write = spoilingWriteOf(m_run))
+        m_run.failure->hint = write->text() + "; write to a clone, or use the op's out-of-place form";
     return std::move(m_run);
 }
 

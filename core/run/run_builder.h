@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/run/messages.h"
+#include "core/run/target.h"
 
 #include <functional>
 
@@ -34,5 +35,6 @@ private:
 
 /// Answers requests. Analyses are written against this, so that they work on any target.
 using Runner = std::function<Run(const Request&)>;
+using RunnerFactory = std::function<Runner(const Target&)>;
 
 } // namespace stridescope

@@ -1,7 +1,9 @@
 #include "tests/support/window_driver.h"
 #include "views/common/theme.h"
 
+#include <QAbstractButton>
 #include <QDir>
+#include <QLineEdit>
 #include <QTest>
 
 using namespace stridescope;
@@ -43,6 +45,13 @@ int main(int argc, char** argv) {
                             user.clickTab("Launch") && user.clickTab("Kernel square.cu");
         user.pointAtElement({1, 2});
         return hasRun;
+    });
+    picture("lesson.png", false, [](const WindowDriver& user) {
+        user.window->open(":/lessons/02-transpose.md");
+        const bool isOpen = user.settles();
+        user.find<QLineEdit>("answer", "exercise1").setText("2, 1");
+        user.find<QAbstractButton>("check", "exercise1").click();
+        return isOpen && QTest::qWaitFor([&] { return user.label("misread").contains("Your answer"); });
     });
     picture("replay.png", false, [](const WindowDriver& user) {
         return user.trigger("example.overlapping-gemm") && user.click("stackViews");

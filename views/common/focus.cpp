@@ -59,6 +59,19 @@ void Focus::setAccessFilter(const AccessFilter& filter) {
         emit accessesChanged();
 }
 
+void Focus::annotate(Remark remark) {
+    m_remark = std::move(remark);
+    setElement(std::nullopt);
+    emit annotationChanged();
+}
+
+const Annotation* Focus::annotation() const {
+    const NamedTensor* current = tensor();
+    const bool applies = current && current->name == m_remark.tensor && m_pictured->request.script == m_remark.script &&
+                         m_remark.layout.value_or(current->layout) == current->layout;
+    return applies ? &m_remark.annotation : nullptr;
+}
+
 void Focus::preview(ResultPointer unjudged) {
     if (m_isTraceStale || m_row >= 0)
         return;
@@ -77,6 +90,7 @@ void Focus::clear() {
     m_latest = m_pictured = nullptr;
     m_tensors = {};
     m_tensorName.clear();
+    m_remark = {};
     m_element.reset();
     m_row = m_step = -1;
     emit resultChanged();

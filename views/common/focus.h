@@ -2,6 +2,7 @@
 
 #include "core/analysis/kernel_accesses.h"
 #include "core/analysis/result.h"
+#include "core/picture/annotation.h"
 #include "core/run/op_info.h"
 
 #include <QObject>
@@ -12,6 +13,14 @@
 namespace stridescope {
 
 using ResultPointer = std::shared_ptr<const Result>;
+
+/// Marks on the picture of one tensor of one script. They show only while that is pictured.
+struct Remark {
+    std::string script;
+    std::string tensor;
+    Annotation annotation;
+    std::optional<Layout> layout; ///< If it holds only while the tensor has this one.
+};
 
 /// What the panels show: one result, and one current step, tensor and element in it. They follow this, and never call
 /// each other.
@@ -71,6 +80,10 @@ public:
     const AccessFilter& accessFilter() const { return m_accessFilter; }
     void setAccessFilter(const AccessFilter& filter);
 
+    void annotate(Remark remark);
+    /// Null unless one applies to the current tensor.
+    const Annotation* annotation() const;
+
     const std::vector<OpInfo>& ops() const { return m_ops; }
     void setOps(std::vector<OpInfo> ops) { m_ops = std::move(ops); }
 
@@ -81,6 +94,7 @@ signals:
     void elementChanged();
     void stepChanged();
     void cellChanged();
+    void annotationChanged();
     /// Other accesses of the launch are to be shown.
     void accessesChanged();
     /// A panel asks for this place in the script to be shown.
@@ -101,6 +115,7 @@ private:
     std::optional<Dims> m_element;
     std::optional<int64_t> m_cell;
     AccessFilter m_accessFilter;
+    Remark m_remark;
     int m_row = -1;
     int m_step = -1;
     std::vector<OpInfo> m_ops;

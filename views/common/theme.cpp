@@ -63,7 +63,8 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QHeaderView, QTableCornerButton::section { background: $base; border: none; }
         QTreeView::item { padding: 1px 0; }
         QTreeView::item:selected, QTreeView::branch:selected { background: $accentWash; color: $text; }
-        QTextBrowser[role="inset"] { background: $window; border: 1px solid $border; border-radius: 5px; }
+        QTextBrowser[role="lessonText"] { background: transparent; }
+        QFrame[role="inset"] { background: $window; border: 1px solid $border; border-radius: 5px; }
         QToolButton[role="primary"] { background: $accent; color: $base; font-weight: bold; border-radius: 5px; padding: 5px 16px; }
         QToolButton[role="plain"] { background: $base; border: 1px solid $border; border-radius: 5px; padding: 4px 12px; }
         QToolButton[role="picker"] { background: $base; border: 1px solid $border; border-radius: 5px; padding: 4px 6px; }

@@ -9,7 +9,16 @@ namespace stridescope {
 /// has asked again or a new run has come first.
 class Workers {
 public:
+    /// What a job leaves for the GUI thread to do; may be empty.
+    using Delivery = std::function<void()>;
+    /// What becomes of work when a new run interrupts it.
+    enum Interruption { Resumed, GivenUp };
+
     virtual ~Workers() = default;
+
+    /// `work` runs on another thread, with workers of any target. Stop gives it up too, and then `onGivenUp` is called.
+    virtual void requestWork(QObject* asker, Interruption interruption,
+                             std::function<Delivery(const RunnerFactory&)> work, Delivery onGivenUp = {}) = 0;
 
     /// A tile without rows means that it could not be read.
     virtual void requestTile(QObject* asker, const ResultPointer& result, int side,

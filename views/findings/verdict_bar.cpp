@@ -56,10 +56,18 @@ VerdictBar::VerdictBar(Focus& focus)
     showVerdict();
 }
 
+void VerdictBar::setOnlyForFaults(bool isOnlyForFaults) {
+    m_isOnlyForFaults = isOnlyForFaults;
+    show();
+    showVerdict();
+}
+
 void VerdictBar::showVerdict() {
     const ResultPointer& latest = m_focus.latest();
     const Verdict verdict = latest ? latest->verdict : Verdict{.headline = tr("Running…").toStdString()};
 
+    if (m_isOnlyForFaults)
+        setVisible(latest && verdict.tone == Verdict::Bad);
     m_sign->setText(latest ? toQt(std::array{"✓", "!", "✕"}[verdict.tone]) : QString());
     m_headline->setText(brief(verdict.headline));
     m_detail->setText(brief(verdict.detail));

@@ -16,6 +16,9 @@ class VerdictBar final : public QFrame {
 public:
     explicit VerdictBar(Focus& focus);
 
+    /// Hides it while the script runs cleanly.
+    void setOnlyForFaults(bool isOnlyForFaults);
+
 signals:
     /// The engine lacks something in the script.
     void pyTorchRequested();
@@ -24,6 +27,7 @@ private:
     void showVerdict();
 
     Focus& m_focus;
+    bool m_isOnlyForFaults = false;
     QLabel* m_sign;
     QLabel* m_headline;
     QLabel* m_detail;

@@ -24,6 +24,15 @@ LayoutCanvas::LayoutCanvas(Focus& focus) : m_focus(focus) {
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
     setMinimumHeight(fontMetrics().height() * 9);
+    m_progress.setDuration(700);
+    m_progress.setEasingCurve(QEasingCurve::InOutCubic);
+    m_progress.setStartValue(0.0);
+    m_progress.setEndValue(1.0);
+    connect(&m_progress, &QVariantAnimation::valueChanged, this, [this] { update(); });
+    connect(&m_progress, &QVariantAnimation::finished, this, [this] {
+        m_transition.reset();
+        update();
+    });
     connect(&focus, &Focus::elementChanged, this, [this] {
         m_storageCell.reset();
         if (m_scene)
@@ -38,9 +47,26 @@ void LayoutCanvas::setScene(std::optional<Scene> scene) {
                         scene->subject.view.layout.sizes == m_scene->subject.view.layout.sizes;
     if (!isSame || scene->subject.view.layout != m_scene->subject.view.layout)
         m_storageCell.reset();
+    const bool isSameStorage = scene && m_scene && scene->storage == m_scene->storage &&
+                               scene->subject.storageCells == m_scene->subject.storageCells &&
+                               scene->subject.dtype == m_scene->subject.dtype;
+    const Transition change{m_scene ? m_scene->subject.view.layout : Layout(), m_frame};
+    const Camera camera = isSame ? m_frame.camera
+                          : isSameStorage
+                              ? Camera{.stripZoom = m_frame.camera.stripZoom, .stripLeft = m_frame.camera.stripLeft}
+                              : Camera();
     m_scene = std::move(scene);
-    m_frame = m_scene ? Frame(m_scene->subject, isSame ? m_frame.camera : Camera(), width() / unit(), height() / unit())
-                      : Frame();
+    m_frame = m_scene ? Frame(m_scene->subject, camera, width() / unit(), height() / unit()) : Frame();
+    if (!isSameStorage || !m_scene->subject.hasIndexLane || change.from != m_scene->subject.view.layout) {
+        m_progress.stop();
+        m_transition.reset();
+    }
+    if (isSameStorage && m_scene->subject.hasIndexLane && change.isWorthShowing(m_scene->subject, m_frame)) {
+        m_transition = change;
+        m_progress.start();
+    }
+    if (m_scene && !m_scene->annotation.cells.empty())
+        moveTo(m_frame.revealing(std::nullopt, m_scene->annotation.cells[0]));
     recompose();
     emit pointerMoved();
 }
@@ -115,11 +141,25 @@ void LayoutCanvas::paintEvent(QPaintEvent* /*event*/) {
                          tr("Each tensor that the script names is drawn here, over its storage."));
         return;
     }
+    if (m_transition && m_frame.stackedLanes > 0) {
+        for (const Layer& layer : m_transition
+                                      ->pictureAt(m_progress.currentValue().toDouble(), m_scene->subject, m_frame,
+                                                  {std::min(m_scene->colourDim, -1)}, ink)
+                                      .layers)
+            paintLayer(painter, layer, unit());
+        return;
+    }
     if (!m_picture)
         m_picture = compose(m_frame, ink);
     for (const Layer& layer : m_picture->layers)
         paintLayer(painter, layer, unit());
+    paintLayer(painter, annotationLayer(m_scene->subject, m_frame, m_scene->annotation, ink), unit());
     paintLayer(painter, pointerLayer(m_scene->subject, m_frame, pointer(), ink), unit());
+}
+
+void LayoutCanvas::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::FontChange)
+        resizeEvent(nullptr); // lengths are in lines of text
 }
 
 void LayoutCanvas::resizeEvent(QResizeEvent* /*event*/) {

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "core/picture/picture.h"
+#include "core/picture/annotation.h"
+#include "core/picture/transition.h"
 #include "views/common/field_feed.h"
 
+#include <QVariantAnimation>
 #include <QWidget>
 
 namespace stridescope {
@@ -17,13 +19,17 @@ public:
         int colourDim = -2;
         FieldFeed* feed = nullptr; ///< Colours by its numbers in place of a dimension.
         std::optional<Values> cells;
+        int64_t storage = 0;
+        Annotation annotation;
     };
 
     explicit LayoutCanvas(Focus& focus);
 
-    /// The view stays where it is as long as the tensor keeps its name and sizes.
+    /// The view stays where it is as long as the tensor keeps its name and sizes. With an index lane, another view of
+    /// the same storage slides into place.
     void setScene(std::optional<Scene> scene);
     bool hasScene() const { return m_scene.has_value(); }
+    bool isMoving() const { return m_transition.has_value(); }
     void zoomBy(double factor);
     void fit();
     /// On white. A picture that is not zoomed gets the room that it needs. Throws `UsageError`.
@@ -40,6 +46,7 @@ signals:
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
@@ -62,6 +69,8 @@ private:
     std::optional<int64_t> m_storageCell; ///< While the pointer is on the storage and not on the tensor.
     std::optional<QPointF> m_dragStart;
     Frame m_dragFrame;
+    std::optional<Transition> m_transition;
+    QVariantAnimation m_progress;
 };
 
 } // namespace stridescope

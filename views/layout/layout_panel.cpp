@@ -1,5 +1,6 @@
 #include "views/layout/layout_panel.h"
 
+#include "core/analysis/picture_choice.h"
 #include "core/analysis/step_text.h"
 #include "core/layout/facts.h"
 #include "core/layout/overlap.h"
@@ -83,12 +84,14 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     second->addWidget(m_slices, 0, Qt::AlignTop);
     m_misread = named(makeLabel({}, "bad"), "misread", tr("The cell that was used in its place"));
     m_misread->setParent(m_canvas); // beside the tensor, which rarely fills its width
-    m_misread->setAlignment(Qt::AlignRight);
+    m_misread->setAlignment(Qt::AlignRight | Qt::AlignTop);
+    m_misread->setWordWrap(true);
     m_misread->setAttribute(Qt::WA_TransparentForMouseEvents);
-    auto* overlay = new QVBoxLayout(m_canvas);
+    auto* overlay = new QHBoxLayout(m_canvas);
     overlay->setSizeConstraint(QLayout::SetNoConstraint);
     overlay->setContentsMargins(0, 0, 12, 0);
-    overlay->addWidget(m_misread, 0, Qt::AlignTop);
+    overlay->addStretch(1);
+    overlay->addWidget(m_misread, 1);
     above->addLayout(second);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
@@ -97,7 +100,8 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     column->addWidget(m_canvas, 1);
     column->addLayout(makeFooter());
 
-    connect(&focus, &Focus::tensorChanged, this, &Panel::invalidate);
+    for (const auto change : {&Focus::tensorChanged, &Focus::annotationChanged})
+        connect(&focus, change, this, &Panel::invalidate);
     for (const auto change : {&Focus::accessesChanged, &Focus::stepChanged})
         connect(&focus, change, this, [this] { m_focus.launch() ? invalidate() : void(); });
     connect(m_slices, &SliceBar::changed, this, &Panel::invalidate);
@@ -110,6 +114,20 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
         connect(feed, &FieldFeed::changed, m_canvas, &LayoutCanvas::recompose);
         connect(feed, &FieldFeed::changed, this, &LayoutPanel::showAddress);
     }
+    invalidate();
+}
+
+void LayoutPanel::setShowsIndices(bool showsIndices) {
+    m_showsIndices = showsIndices;
+    invalidate();
+}
+
+void LayoutPanel::setBare(bool isBare) {
+    m_isBare = isBare;
+    for (QWidget* control : findChildren<QToolButton*>(Qt::FindDirectChildrenOnly))
+        control->setVisible(!isBare);
+    m_ruler->setVisible(!isBare);
+    m_colouring->setVisible(!isBare);
     invalidate();
 }
 
@@ -223,18 +241,14 @@ void LayoutPanel::refresh() {
         return;
     }
     std::vector<std::pair<QString, QVariant>> names;
-    std::vector<StorageView> others;
-    for (const NamedTensor& other : m_focus.tensors()) {
+    for (const NamedTensor& other : m_focus.tensors())
         names.emplace_back(toQt(other.name), QVariant());
-        if (other.storage == tensor->storage && &other != tensor && itemSize(other.dtype) == itemSize(tensor->dtype) &&
-            isAddressable(other.layout))
-            others.push_back({other.name, other.layout});
-    }
+    const std::vector<StorageView> others = viewsBeside(*tensor, m_focus.tensors());
     setChoices(m_tensor, names);
     m_tensor->setCurrentText(toQt(tensor->name));
     m_summary->setText(toQt(tensorSummary(*tensor)));
     m_stacks->setText(tr("All %1 views").arg(others.size() + 1));
-    m_stacks->setVisible(!others.empty());
+    m_stacks->setVisible(!others.empty() && !m_isBare);
     offerColourings(*tensor);
     showFacts(*tensor);
     m_slices->setSizes(tensor->layout.sizes);
@@ -254,9 +268,15 @@ void LayoutPanel::refresh() {
         misread && misread->name == tensor->name && misread->own == tensor->layout)
         subject.stacked.insert(subject.stacked.begin(), {misread->usedName(), misread->used});
     addAccessLanes(m_focus, *tensor, subject);
+    const Annotation annotation = m_focus.annotation() ? *m_focus.annotation() : Annotation();
+    if (annotation.lane)
+        subject.stacked.insert(subject.stacked.begin(), *annotation.lane);
+    if ((m_showsIndices || !m_focus.showsTheEnd()) && !m_focus.launch() && tensor->layout.numel() > 0 &&
+        tensor->storageCells <= maxInlineValues)
+        subject.addIndexLane();
     const bool isOneRow = tensor->layout.rank() < 2 && m_wantedColouring != -1; // which has one colour unless asked
     m_canvas->setScene({{subject, isOneRow ? byRow : colouring, feedFor(*tensor, Facets(tensor->layout.sizes, slices)),
-                         colouring == ByValue ? tensor->cells : std::nullopt}});
+                         colouring == ByValue ? tensor->cells : std::nullopt, tensor->storage, annotation}});
     // Only when the need grows, so that a user who has made the panel smaller is left in peace.
     const int needed = qCeil(Frame::comfortableHeight(subject) * fontMetrics().height());
     if (std::exchange(m_neededHeight, needed) < needed) {
@@ -271,8 +291,10 @@ void LayoutPanel::showAddress() {
     const bool isPointing = tensor && pointer.cell;
     if (isPointing)
         m_focus.setCell(pointer.cell);
-    m_misread->setText(isPointing ? misreadText(m_focus, *tensor, pointer) : QString());
-    m_misread->setVisible(tensor && m_focus.pictured()->misread && m_focus.pictured()->misread->name == tensor->name);
+    const QString caption = m_focus.annotation() ? toQt(m_focus.annotation()->caption) : QString();
+    m_misread->setText(isPointing && caption.isEmpty() ? misreadText(m_focus, *tensor, pointer) : caption);
+    m_misread->setVisible(!caption.isEmpty() ||
+                          (tensor && m_focus.pictured()->misread && m_focus.pictured()->misread->name == tensor->name));
     setStyleProperty(m_address, "role", isPointing ? "" : "muted");
     m_address->setText(isPointing                            ? addressText(*tensor, pointer)
                        : !tensor || tensor->layout.isEmpty() ? QString()

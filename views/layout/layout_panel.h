@@ -22,6 +22,11 @@ public:
 
     LayoutCanvas& canvas() const { return *m_canvas; }
 
+    /// Keeps a lane with the index that reaches each cell, which otherwise shows only while stepping.
+    void setShowsIndices(bool showsIndices);
+    /// Without the buttons that an audience has no use for.
+    void setBare(bool isBare);
+
 signals:
     void saveRequested();
     void enlargementRequested();
@@ -43,6 +48,8 @@ private:
     FieldFeed m_left;
     FieldFeed m_right;
     int m_neededHeight = 0;
+    bool m_showsIndices = false;
+    bool m_isBare = false;
     std::optional<int> m_wantedColouring; ///< It comes back whenever the tensor allows it.
     QWidget* m_controls;
     QComboBox* m_tensor = nullptr;

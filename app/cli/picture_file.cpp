@@ -1,0 +1,47 @@
+#include "app/cli/picture_file.h"
+
+#include "app/cli/files.h"
+#include "core/base/error.h"
+#include "core/run/child_process.h"
+#include "core/run/programs.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+namespace stridescope::cli {
+namespace {
+
+std::string endingOf(const std::string& path) {
+    std::string ending = std::filesystem::path(path).extension();
+    std::transform(ending.begin(), ending.end(), ending.begin(), [](unsigned char c) { return std::tolower(c); });
+    return ending;
+}
+
+} // namespace
+
+void checkPictureName(const std::string& path) {
+    if (const std::string ending = endingOf(path); ending != ".svg" && ending != ".png" && ending != ".pdf")
+        throw UsageError("cannot write {}: the name must end in .svg, .png or .pdf", path);
+}
+
+void writePicture(const SizedPicture& picture, const std::string& path, const std::string& source) {
+    if (endingOf(path) == ".svg")
+        return writeFile(path, toSvg(picture.picture, picture.width, picture.height, Ink::light()), source);
+    ChildProcess painter({mainProgram() + "-gui", "--paint", path}, ChildProcess::StandardStreams);
+    if (painter.startError() != 0)
+        throw UsageError("cannot write {}: PNG and PDF are painted by stridescope-gui: {}", path,
+                         std::strerror(painter.startError()))
+            .withHint("SVG needs no other program");
+    const std::string packed = packPicture(picture);
+    for (std::string_view rest = packed; !rest.empty();) {
+        const ssize_t sent = send(painter.socket(), rest.data(), rest.size(), MSG_NOSIGNAL);
+        rest.remove_prefix(sent > 0 ? sent : rest.size()); // a painter that has gone says why below
+    }
+    if (painter.end(std::chrono::minutes(1)) != 0)
+        throw UsageError("{}", painter.complaint());
+}
+
+} // namespace stridescope::cli

@@ -1,0 +1,157 @@
+#include "app/cli/teaching_commands.h"
+
+#include "app/cli/files.h"
+#include "app/cli/picture_file.h"
+#include "core/analysis/picture_choice.h"
+#include "core/analysis/step_text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/export/json_text.h"
+#include "core/export/text_report.h"
+#include "core/layout/facts.h"
+#include "core/layout/typed_numbers.h"
+#include "core/picture/text_map.h"
+#include "core/sweep/python_text.h"
+#include "core/sweep/tester.h"
+#include "core/teach/explanation.h"
+#include "core/teach/lesson_check.h"
+
+#include <iostream>
+
+namespace stridescope::cli {
+namespace {
+
+/// A script's run, with the tensors that can be spoken of even if it failed.
+struct Studied {
+    explicit Studied(const Options& options)
+        : script(readScriptFile(options.file)),
+          run(Tester(Target::parse(options.target), std::chrono::duration<double>(options.timeLimit))
+                  .run({.script = script,
+                        .seed = options.seed,
+                        .recording = Recording::History,
+                        .mostChangedValues = 1 << 18,
+                        .origin = {absolutePathOf(options.file), options.allowsNative}})),
+          tensors(tensorsToPicture(run, script)) {
+        std::vector<std::string> names;
+        for (const NamedTensor& tensor : tensors) {
+            if (names.emplace_back(tensor.name) == options.tensorName || options.tensorName.empty())
+                chosen.push_back(tensor);
+            else if (tensor.grad && tensor.name + ".grad" == options.tensorName)
+                chosen.emplace_back(NamedTensor{*tensor.grad}).name = options.tensorName;
+        }
+        if (chosen.empty() && !run.failure)
+            throw UsageError("the script leaves no tensor{}",
+                             options.tensorName.empty() ? "" : " called " + options.tensorName)
+                .withHint(names.empty() ? "" : "it has " + join(names, ", "));
+    }
+
+    Json outcome() const {
+        const std::optional<Failure>& failure = run.failure;
+        return {{"status", statusName(run.status)},
+                {"error", failure ? Json{{"type", failure->type},
+                                         {"line", failure->outermost().line},
+                                         {"message", failure->message},
+                                         {"hint", failure->hint}}
+                                  : Json()}};
+    }
+    std::string failureText(const Options& options) const {
+        return run.failure ? failureReport(run, options.file == "-" ? "<stdin>" : options.file, script) : "";
+    }
+    ExitStatus status() const { return run.status == Status::Unsupported ? Unusable : run.failure ? Faulty : Clean; }
+
+    std::string script;
+    Run run;
+    std::vector<NamedTensor> tensors;
+    std::vector<NamedTensor> chosen;
+};
+
+SizedPicture pictureOf(const NamedTensor& tensor, const std::vector<NamedTensor>& all, const Options& options) {
+    if (!isAddressable(tensor.layout))
+        throw UsageError("the cells of {} cannot be counted in 64 bits", tensor.name);
+    PictureSubject subject{{tensor.name, tensor.layout},
+                           tensor.dtype,
+                           tensor.storageCells,
+                           defaultSlices(tensor.layout.sizes),
+                           options.stacksViews ? viewsBeside(tensor, all) : std::vector<StorageView>(),
+                           options.hasRuler};
+    if (options.showsIndices)
+        subject.addIndexLane();
+    const auto [width, height] = Frame::naturalSize(subject);
+    const Frame frame(subject, {}, width, height);
+    Colouring colouring;
+    Field whole;
+    if (options.colouring == "value") {
+        if (!tensor.values)
+            throw UsageError("{} is too large to be coloured by value", tensor.name);
+        whole = Field(frame.facets, tensor.layout.sizes, toDoubles(*tensor.values));
+        colouring = {.field = whole.over(frame.visiblePatch()),
+                     .whole = &whole,
+                     .reach = whole.range().reach(),
+                     .cells = tensor.cells ? &*tensor.cells : nullptr};
+    } else if (!options.colouring.empty()) {
+        colouring.dim = wrapDim(integerIn(options.colouring), tensor.layout.rank());
+    }
+    return {Picture(subject, frame, colouring, Ink::light()), width, height};
+}
+
+} // namespace
+
+ExitStatus explainCommand(const Options& options) {
+    const Studied studied(options);
+    std::string text;
+    Json tensors = Json::object();
+    for (const NamedTensor& tensor : studied.chosen) {
+        std::string details = isAddressable(tensor.layout) ? storageMapText({{tensor.name, tensor.layout}}) + "\n" : "";
+        Json& entry = tensors[tensor.name] = {{"sizes", tensor.layout.sizes},
+                                              {"strides", tensor.layout.strides},
+                                              {"offset", tensor.layout.offset},
+                                              {"explanations", Json::array()}};
+        for (const Explanation& each : options.viewSizes.empty()
+                                           ? explain(tensor, studied.tensors, studied.run)
+                                           : Explanations{explainView(tensor, dimsIn(options.viewSizes))}) {
+            details += each.text + "\n";
+            entry["explanations"].push_back({{"topic", each.topic}, {"text", each.text}, {"cells", each.cells}});
+        }
+        text += fmt::format("{}  {}\n{}\n", tensor.name, tensorSummary(tensor), indented(details));
+    }
+    Json document = studied.outcome();
+    document["tensors"] = tensors;
+    print(options.isJson ? finished(document) : text + studied.failureText(options));
+    return studied.status();
+}
+
+ExitStatus drawCommand(const Options& options) {
+    checkPictureName(options.outputFile);
+    const Studied studied(options);
+    Json document = studied.outcome();
+    document["file"] = nullptr;
+    if (!studied.chosen.empty()) {
+        writePicture(pictureOf(studied.chosen[0], studied.tensors, options), options.outputFile, options.file);
+        document["file"] = options.outputFile;
+    }
+    if (options.isJson)
+        print(finished(document));
+    else
+        std::cerr << studied.failureText(options);
+    return studied.status();
+}
+
+ExitStatus lessonCommand(const Options& options) {
+    const Lesson lesson = parseLesson(readScriptFile(options.file));
+    const RunnerFactory runnerFor = [&](const Target& target) -> Runner {
+        return [tester = Tester(target, std::chrono::duration<double>(options.timeLimit))](
+                   const Request& request) mutable { return tester.run(request); };
+    };
+    std::string text = lesson.title + "\n";
+    Json parts = Json::array();
+    ExitStatus status = Clean;
+    for (const PartCheck& part : checkLesson(lesson, runnerFor, options.allowsNative)) {
+        text += fmt::format("{} {}:{}: {}\n", part.isSound ? "✓" : "✕", options.file, part.line, part.text);
+        parts.push_back({{"line", part.line}, {"ok", part.isSound}, {"message", part.text}});
+        status = part.isSound ? status : Faulty;
+    }
+    print(options.isJson ? finished({{"title", lesson.title}, {"parts", parts}}) : text);
+    return status;
+}
+
+} // namespace stridescope::cli

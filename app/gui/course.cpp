@@ -1,0 +1,125 @@
+#include "app/gui/course.h"
+
+#include "app/gui/document.h"
+#include "core/base/error.h"
+#include "views/common/qt_text.h"
+#include "views/teach/lesson_panel.h"
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+
+namespace stridescope {
+
+Course::Course(LessonPanel& panel, Desk desk, QWidget* window)
+    : QObject(window), m_panel(panel), m_desk(std::move(desk)), m_window(window) {
+    connect(&panel, &LessonPanel::nextRequested, this, [this] { open(nextLesson()->path); });
+    connect(&panel, &LessonPanel::listRequested, this, [this](QPoint place) {
+        auto* menu = new QMenu(m_window);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        listLessonsIn(*menu);
+        menu->popup(place);
+    });
+}
+
+void Course::open(const QString& path) {
+    try {
+        m_file = LessonFile::read(path);
+    } catch (const Error& error) {
+        return showProblem(m_window, error);
+    }
+    leaveScript();
+    m_panel.setLesson(m_file.lesson, *this, nextLesson() ? toQt(nextLesson()->lesson.title) : QString());
+    showProgress();
+    emit opened();
+    stepScript(1);
+}
+
+void Course::resume() {
+    const std::vector<LessonFile>& all = builtInLessons();
+    const auto unfinished =
+        std::find_if(all.begin(), all.end(), [](const LessonFile& file) { return !file.isFinished(); });
+    open((unfinished == all.end() ? all.front() : *unfinished).path);
+}
+
+void Course::chooseAndOpen() {
+    const QString path =
+        QFileDialog::getOpenFileName(m_window, tr("Open a lesson"), m_file.isBuiltIn() ? QString() : m_file.path,
+                                     tr("Lessons (*.md);;All files (*)"));
+    if (!path.isEmpty())
+        open(path);
+}
+
+void Course::startOver() {
+    if (QMessageBox::question(m_window, QStringLiteral("stridescope"), tr("Forget which exercises you have solved?")) !=
+        QMessageBox::Yes)
+        return;
+    forgetProgress();
+    if (m_panel.isVisible())
+        open(m_file.path);
+}
+
+void Course::stepScript(int by) {
+    const LiveScript* chosen = nullptr;
+    for (const Lesson::Part& part : m_file.lesson.parts) {
+        const auto* script = std::get_if<LiveScript>(&part);
+        if (script && (by > 0 ? !chosen && script->line > m_loadedLine : script->line < m_loadedLine))
+            chosen = script;
+    }
+    if (chosen)
+        load(*chosen, false);
+}
+
+void Course::listLessonsIn(QMenu& menu) {
+    int number = 0;
+    bool wasCase = false;
+    for (const LessonFile& file : builtInLessons()) {
+        if (const bool isCase = file.id.startsWith(QLatin1String("case-")); std::exchange(wasCase, isCase) != isCase)
+            menu.addSeparator();
+        const int solved = file.solvedCount();
+        const QString progress = file.isFinished() ? QStringLiteral("✓")
+                                 : solved == 0     ? QString()
+                                                   : tr("%1 of %2").arg(solved).arg(file.lesson.exercises().size());
+        QAction* action =
+            menu.addAction(QStringLiteral("%1  %2\t%3").arg(++number).arg(toQt(file.lesson.title), progress));
+        action->setObjectName(QStringLiteral("lesson.") + file.id);
+        connect(
+            action, &QAction::triggered, this, [this, path = file.path] { open(path); }, Qt::QueuedConnection);
+    }
+}
+
+bool Course::load(const LiveScript& script, bool isAfresh) {
+    try {
+        if (!m_desk.load(script, m_file.id + QStringLiteral(".py"),
+                         script.kernel.empty() ? QString() : m_file.placeKernel(script, isAfresh)))
+            return false;
+    } catch (const Error& error) {
+        showProblem(m_window, error);
+        return false;
+    }
+    m_loadedLine = script.line;
+    return true;
+}
+
+std::optional<Attempt> Course::attemptAt(const LiveScript& script) {
+    return script.line == m_loadedLine ? std::optional(m_desk.attempt()) : std::nullopt;
+}
+
+void Course::setSolved(const Exercise& exercise) {
+    m_file.setSolved(exercise);
+    showProgress();
+}
+
+const LessonFile* Course::nextLesson() const {
+    const std::vector<LessonFile>& all = builtInLessons();
+    const auto current =
+        std::find_if(all.begin(), all.end(), [this](const LessonFile& file) { return file.path == m_file.path; });
+    return all.end() - current > 1 ? &current[1] : nullptr;
+}
+
+void Course::showProgress() {
+    const size_t count = m_file.lesson.exercises().size();
+    m_panel.setProgress(count == 0 ? QString() : tr("%1 of %2 solved").arg(m_file.solvedCount()).arg(count));
+}
+
+} // namespace stridescope

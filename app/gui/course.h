@@ -1,0 +1,56 @@
+#pragma once
+
+#include "app/gui/lessons.h"
+#include "views/teach/exercise_card.h"
+
+class QMenu;
+
+namespace stridescope {
+
+class LessonPanel;
+
+/// The lesson that is open, and the way from one to the next.
+class Course final : public QObject, public Classroom {
+    Q_OBJECT
+
+public:
+    /// What it does to the window's script. `load` gives false if the user backed out.
+    struct Desk {
+        std::function<bool(const LiveScript& script, const QString& title, const QString& path)> load;
+        std::function<Attempt()> attempt;
+    };
+
+    Course(LessonPanel& panel, Desk desk, QWidget* window);
+
+    /// Shows what is wrong with a broken one.
+    void open(const QString& path);
+    /// The first that has an exercise left.
+    void resume();
+    void chooseAndOpen();
+    void startOver();
+    /// Loads the lesson's next or previous script.
+    void stepScript(int by);
+    /// The editor now holds something else.
+    void leaveScript() { m_loadedLine = 0; }
+    void listLessonsIn(QMenu& menu);
+
+    bool load(const LiveScript& script, bool isAfresh) override;
+    std::optional<Attempt> attemptAt(const LiveScript& script) override;
+    bool isSolved(const Exercise& exercise) const override { return m_file.isSolved(exercise); }
+    void setSolved(const Exercise& exercise) override;
+
+signals:
+    void opened();
+
+private:
+    const LessonFile* nextLesson() const;
+    void showProgress();
+
+    LessonPanel& m_panel;
+    Desk m_desk;
+    QWidget* m_window;
+    LessonFile m_file;
+    int m_loadedLine = 0; ///< Of the script in the editor; 0 if that is none of this lesson's.
+};
+
+} // namespace stridescope

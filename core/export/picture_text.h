@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/picture/picture.h"
+
+/// A picture as text, for the command line to hand to the window's painter.
+namespace stridescope {
+
+struct SizedPicture {
+    Picture picture;
+    double width = 0;
+    double height = 0;
+};
+
+std::string packPicture(const SizedPicture& picture);
+/// Throws `UsageError`.
+SizedPicture unpackPicture(const std::string& text);
+
+} // namespace stridescope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/picture/picture.h"
+
+namespace stridescope {
+
+/// What a sentence points at in a tensor's picture.
+struct Annotation {
+    Dims cells;
+    Dims wrongCells;
+    std::optional<StorageView> lane; ///< Another layout, to set under the storage.
+    std::string caption;             ///< What is wrong.
+};
+
+/// Outlines the cells and the elements in them, and crosses out the wrong cells.
+Layer annotationLayer(const PictureSubject& subject, const Frame& frame, const Annotation& annotation, const Ink& ink);
+
+} // namespace stridescope

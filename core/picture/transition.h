@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/picture/picture.h"
+
+namespace stridescope {
+
+/// The change from one view of a storage to another. The storage stays still, each index slides along it to its new
+/// cell, and each box of the tensor moves to where the new view has its cell.
+struct Transition {
+    /// Both are few enough and large enough on screen to be followed.
+    bool isWorthShowing(const PictureSubject& to, const Frame& toFrame) const;
+    /// `progress` runs from 0 to 1. The first stacked lane of `to` is that of its indices.
+    Picture pictureAt(double progress, const PictureSubject& to, const Frame& toFrame, const Colouring& colouring,
+                      const Ink& ink) const;
+
+    Layout from;
+    Frame fromFrame;
+};
+
+} // namespace stridescope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/run/run.h"
+
+/// Layouts in plain words. Each tensor is one of its run's, whose steps tell how it came to be.
+namespace stridescope {
+
+/// A sentence or two on one thing about a tensor, computed from its layout.
+struct Explanation {
+    std::string topic; ///< "contiguity", "origin", "overlap", "view", "recipe", "blas", "warp" or "gradient".
+    std::string text;
+    Dims cells; ///< Of its storage, that the text speaks of.
+};
+
+using Explanations = std::vector<Explanation>;
+
+/// On every topic that applies. `others` are the tensors that it may share cells with.
+Explanations explain(const NamedTensor& tensor, const std::vector<NamedTensor>& others, const Run& run);
+
+Explanations explainContiguity(const TensorInfo& tensor);
+/// Whether `view` takes these sizes and `reshape` copies. Throws `Error` unless they hold all of its elements.
+Explanation explainView(const TensorInfo& tensor, const Dims& sizes);
+/// What each op of the statement that made it did to the layout.
+Explanations explainOrigin(const NamedTensor& tensor, const Run& run);
+Explanations explainGradient(const NamedTensor& tensor, const Run& run);
+
+} // namespace stridescope

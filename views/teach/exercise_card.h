@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/teach/marking.h"
+#include "views/common/workers.h"
+
+#include <QFrame>
+
+class QBoxLayout;
+class QLabel;
+
+namespace stridescope {
+
+/// What a lesson needs of the window around it.
+class Classroom {
+public:
+    virtual ~Classroom() = default;
+
+    /// Puts it into the editor. `isAfresh` also resets its kernel. False if the user backed out.
+    virtual bool load(const LiveScript& script, bool isAfresh) = 0;
+    /// What the student has made of it; nothing unless it is the script that was last loaded.
+    virtual std::optional<Attempt> attemptAt(const LiveScript& script) = 0;
+    virtual bool isSolved(const Exercise& exercise) const = 0;
+    virtual void setSolved(const Exercise& exercise) = 0;
+};
+
+/// One exercise: its question, the means to answer it, and what the engine made of the answer.
+class ExerciseCard final : public QFrame {
+    Q_OBJECT
+
+public:
+    ExerciseCard(Exercise exercise, int number, Classroom& classroom, Focus& focus, Workers& workers);
+
+signals:
+    /// So that it can be scrolled into view.
+    void answered(QWidget* feedback);
+
+private:
+    QLayout* makeAnswerRow();
+    QLayout* makeHandsOnRow();
+    void requestWantedPicture(QBoxLayout* place);
+    void check(const Attempt& attempt);
+    void showFeedback(const Feedback& feedback, const Attempt& attempt);
+    void say(const QString& text, const char* tone);
+    void showTitle();
+
+    Exercise m_exercise;
+    int m_number;
+    Classroom& m_classroom;
+    Focus& m_focus;
+    Workers& m_workers;
+    QLabel* m_title;
+    QLabel* m_feedback;
+};
+
+} // namespace stridescope

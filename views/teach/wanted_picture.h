@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/run/run.h"
+
+#include <QWidget>
+
+namespace stridescope {
+
+/// A tensor's boxes with their cell numbers and no storage: the picture that an exercise asks for.
+class WantedPicture final : public QWidget {
+public:
+    explicit WantedPicture(const TensorInfo& tensor);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    TensorInfo m_tensor;
+};
+
+} // namespace stridescope
