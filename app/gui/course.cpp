@@ -102,7 +102,9 @@ bool Course::load(const LiveScript& script, bool isAfresh) {
 }
 
 std::optional<Attempt> Course::attemptAt(const LiveScript& script) {
-    return script.line == m_loadedLine ? std::optional(m_desk.attempt()) : std::nullopt;
+    const Attempt attempt = m_desk.attempt();
+    const bool isLoaded = script.line == m_loadedLine || (script.kernel.empty() && attempt.answer == script.text);
+    return isLoaded ? std::optional(attempt) : std::nullopt;
 }
 
 void Course::setSolved(const Exercise& exercise) {

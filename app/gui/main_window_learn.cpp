@@ -9,6 +9,7 @@
 #include "core/analysis/picture_choice.h"
 #include "views/common/qt_text.h"
 #include "views/findings/verdict_bar.h"
+#include "views/layout/layout_panel.h"
 #include "views/script/script_editor.h"
 #include "views/teach/lesson_panel.h"
 
@@ -25,6 +26,8 @@ void MainWindow::addLearnMenu() {
     connect(m_course, &Course::opened, this, [this] {
         showStartPage(false);
         m_workbench->setLearning(true);
+        m_workbench->layoutPanel().resetChoices();
+        m_workbench->dock("explain").raise();
     });
     connect(&m_workbench->lessonPanel(), &LessonPanel::closeRequested, this,
             [this] { m_workbench->setLearning(false); });
@@ -60,6 +63,7 @@ bool MainWindow::loadLessonScript(const LiveScript& script, const QString& title
         return false;
     startAfresh({script.target}, path.toStdString(), isAllowed);
     m_focus.setTensor(script.tensor.empty() ? lastNameBoundIn(script.text) : script.tensor);
+    m_workbench->dock("layout").raise();
     m_workbench->dock(path.isEmpty() ? "script" : "kernel").raise();
     if (script.target.text.find("without=") != std::string::npos)
         m_workbench->dock("trace").raise();

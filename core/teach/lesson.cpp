@@ -24,8 +24,8 @@ constexpr std::array<KindRule, 11> kindRules{{{"sizes"},
                                               {"offset"},
                                               {"cell", "of"},
                                               {"view-or-copy"},
-                                              {"yes-no", "of"},
-                                              {"value", "of"},
+                                              {"yes-no", "of", "why"},
+                                              {"value", "of", "called why"},
                                               {"argument"},
                                               {"picture", "solution", "without"},
                                               {"fix", "solution", "check without file kernel sectors"},
@@ -126,6 +126,9 @@ Exercise exerciseIn(const std::vector<std::string>& heading, const std::vector<s
         if (entries[name].text.empty())
             throw mistakeAt(line, "this {} exercise lacks `{}:`", rule.name, name);
     }
+    if (entries.contains("why"))
+        checkKnown(entries["why"].text, wordsOf("contiguity origin overlap view recipe blas warp gradient"),
+                   "topic of an explanation", entries["why"].line);
     const std::string& file = entries["file"].text;
     if (file.find('/') != std::string::npos ||
         (hasKernel && !file.ends_with(".cu") && !file.ends_with(".c") && !file.ends_with(".cpp")))
@@ -136,6 +139,8 @@ Exercise exerciseIn(const std::vector<std::string>& heading, const std::vector<s
             .script = {line, code("script"), entries.contains("on") ? targetIn(entries["on"]) : Target(),
                        entries["tensor"].text, file, code("kernel")},
             .expression = entries["of"].text,
+            .called = entries["called"].text.empty() ? entries["of"].text : entries["called"].text,
+            .topic = entries["why"].text,
             .hint = entries["hint"].text,
             .solution = code("solution"),
             .check = code("check"),

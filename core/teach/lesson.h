@@ -28,6 +28,8 @@ struct Exercise {
     std::string question;
     LiveScript script;
     std::string expression; ///< What `YesNo` and `Value` ask about, or the index for `Cell`.
+    std::string called;     ///< The expression in words.
+    std::string topic;      ///< Of the explanation that goes with the answer.
     std::string hint;
     std::string solution; ///< The whole script, or the whole kernel if there is one.
     std::string check;    ///< Statements that a mended script has to pass.

@@ -18,7 +18,11 @@ namespace {
 constexpr size_t mostStepsTold = 4;
 
 std::string placeOf(const Step& step) {
-    return fmt::format("{} on line {}", step.op == "getitem" ? "Indexing" : step.op, step.span.line);
+    return fmt::format("{} on line {}",
+                       step.op == "getitem"     ? "Indexing"
+                       : step.op.ends_with('T') ? "." + step.op
+                                                : step.op + "()",
+                       step.span.line);
 }
 
 /// "2 × the old stride[1]"; empty if the old strides do not make it up.

@@ -78,7 +78,7 @@ public:
         case Exercise::Argument: return markArgument(std::string(trimmed(answer)));
         case Exercise::YesNo:
             return withReason(answer == rightAnswer(),
-                              fmt::format("{} is {}.", m_exercise.expression, numbers()[0] != 0 ? "True" : "False"),
+                              answer == rightAnswer() ? "" : fmt::format("The answer is {}.", rightAnswer()),
                               reasons());
         default: return markValue(numbersIn(answer));
         }
@@ -123,6 +123,10 @@ private:
         const auto mentions = [this](const char* word) {
             return m_exercise.expression.find(word) != std::string::npos;
         };
+        if (Explanations all = explain(m_tensor, m_run.tensors, m_run); !m_exercise.topic.empty()) {
+            std::erase_if(all, [this](const Explanation& each) { return each.topic != m_exercise.topic; });
+            return all;
+        }
         if (mentions("is_contiguous")) {
             const Explanations all = explainContiguity(m_tensor);
             return {mentions("channels_last") ? all.back() : all.front()};
@@ -131,9 +135,26 @@ private:
             return explainGradient(m_tensor, m_run);
         if (mentions("stride"))
             return explainOrigin(m_tensor, m_run);
-        Explanations shared = explain(m_tensor, m_run.tensors, m_run);
-        std::erase_if(shared, [](const Explanation& each) { return each.topic != "overlap" || each.cells.empty(); });
-        return shared;
+        return {};
+    }
+
+    /// Which elements of the last other view lie in this cell.
+    Explanations sharersOf(int64_t cell) const {
+        constexpr size_t mostNamed = 4;
+        for (auto other = m_run.tensors.rbegin(); other != m_run.tensors.rend(); ++other) {
+            if (other->storage != m_tensor.storage || other->name == m_tensor.name)
+                continue;
+            const CellReach reach = indicesAt(other->layout, cell, mostNamed);
+            std::vector<std::string> names;
+            for (const Dims& index : reach.indices)
+                names.push_back(other->name + indexText(index));
+            return {{"overlap",
+                     names.empty() ? fmt::format("No element of {} lies in its cell, {}.", other->name, cell)
+                                   : fmt::format("Its cell, {}, holds {}{}.", cell, join(names, " and "),
+                                                 reach.count > std::ssize(names) ? " and more" : ""),
+                     {cell}}};
+        }
+        return reasons();
     }
 
     Feedback withReason(bool isRight, const std::string& text, const Explanations& reasons,
@@ -211,20 +232,19 @@ private:
     Feedback markValue(const std::vector<double>& guess) const {
         const std::vector<double> right = numbers();
         if (guess.size() != right.size())
-            throw ValueError("{} has {}, and you gave {}", m_exercise.expression, counted(std::ssize(right), "number"),
-                             guess.size());
+            throw ValueError("it takes {}, and you gave {}", counted(std::ssize(right), "number"), guess.size());
         const auto [own, given] = std::mismatch(right.begin(), right.end(), guess.begin(), [](double a, double b) {
             return a == b || std::abs(a - b) <= 1e-3 * std::abs(a) || (std::isnan(a) && std::isnan(b));
         });
         if (own == right.end())
             return withReason(true, "", reasons());
         const Dims index = unravel(own - right.begin(), m_value.layout.sizes);
-        return withReason(
-            false,
-            fmt::format("{}{} is {}, and not {}.", m_exercise.expression,
-                        index.empty() ? "" : " at " + indexText(index), briefNumber(*own), briefNumber(*given)),
-            reasons(),
-            {.cells = m_value.layout.sizes == m_tensor.layout.sizes ? Dims{m_tensor.layout.cellOf(index)} : Dims()});
+        const bool isOfElements =
+            !index.empty() && m_value.layout.sizes == m_tensor.layout.sizes && m_exercise.topic.empty();
+        return withReason(false,
+                          fmt::format("{}{} is {}, and not {}.", m_exercise.called,
+                                      index.empty() ? "" : indexText(index), briefNumber(*own), briefNumber(*given)),
+                          isOfElements ? sharersOf(m_tensor.layout.cellOf(index)) : reasons());
     }
 
     Feedback markArgument(const std::string& answer) const {

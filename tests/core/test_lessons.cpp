@@ -110,6 +110,11 @@ private slots:
                      unreadable);
         QVERIFY(marked("strides\nscript: y = torch.zeros(1, 5)", "7, 1").isRight);
 
+        SS_CONTAINS(
+            marked("value\nof: x\ntensor: x\nscript:\n x = torch.zeros(3)\n w = x.unfold(0, 2, 1).add_(1)", "1 1 1")
+                .text,
+            "x[1] is 2, and not 1. Its cell, 1, holds w[");
+
         const std::string picture =
             "picture\nwithout: as_strided\nscript: y = 0\nsolution:\n  x = torch.zeros(6)\n  y = x[::2]";
         for (const auto& [made, remark] : {std::pair{"x[:3]", "y[1] is in cell 1, and the picture has it in cell 2"},

@@ -33,7 +33,7 @@ private slots:
         {
             const WindowDriver user;
             QVERIFY(user.click("start.learn.resume") && user.isInFront("lessonPage") && !user.isInFront("builder"));
-            QCOMPARE(user.window->focus().tensorName(), "x");
+            SS_COMPARE_TEXT(user.window->focus().tensorName(), "x");
             QVERIFY(user.typeLine("x = x.t()")); // which the next script replaces with no question
             QVERIFY(answer(user, "exercise1", "7") &&
                     user.label("feedback", "exercise1").contains("Cell 7 holds x[1, 2]"));
@@ -64,11 +64,23 @@ private slots:
         QVERIFY(user.settles() && user.label("verdict").contains("ldb"));
         QVERIFY(answer(user, "exercise1", "lda") &&
                 user.label("feedback", "exercise1").contains("lda is 2, and that is allowed"));
-        QVERIFY(answer(user, "exercise1", "ldb") && press(user, "exercise2", "start") &&
-                press(user, "exercise2", "check"));
+        QVERIFY(answer(user, "exercise1", "ldb") && press(user, "exercise2", "check"));
         QVERIFY(user.label("feedback", "exercise2").contains("still fails") && user.trigger("left.overlapping-gemm") &&
                 press(user, "exercise2", "check"));
         QCOMPARE(user.label("lessonProgress"), "2 of 2 solved");
+    }
+
+    void theNextLessonStartsClean() {
+        const WindowDriver user;
+        user.window->open(":/lessons/05-reshape.md");
+        QVERIFY(user.settles() && user.click("ruler") && user.clickTab("Autograd graph"));
+        user.find<QLineEdit>("viewSizes").setText("2, 6");
+        user.window->open(":/lessons/01-storage.md");
+        QVERIFY(user.settles() && user.isInFront("layoutCanvas") && !user.find<QAbstractButton>("ruler").isChecked());
+        QVERIFY(user.find<QLineEdit>("viewSizes").text().isEmpty());
+        SS_COMPARE_TEXT(user.window->focus().tensorName(), "x");
+        QVERIFY(user.typeLine("del x") && user.typeLine("x = storage[1:]"));
+        SS_COMPARE_TEXT(user.window->focus().tensorName(), "x");
     }
 
     void steppingMovesTheIndicesOverAStillStorage() {

@@ -35,7 +35,9 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
     m_step = -1;
     if (m_pictured && (replacesPicture || !wasAtEnd)) {
         takeTensors();
-        m_tensorName = tensorToPicture(tensors(), m_pictured->run(), m_tensorName);
+        m_tensorName =
+            tensorToPicture(tensors(), m_pictured->run(),
+                            wasAtEnd && tensorOn(m_pictured->subject, m_chosenName) ? m_chosenName : m_tensorName);
     }
     if (!tensor() || tensor()->layout.sizes != oldSizes)
         m_element.reset();
@@ -89,7 +91,7 @@ void Focus::clear() {
     m_isPreview = m_isTraceStale = false;
     m_latest = m_pictured = nullptr;
     m_tensors = {};
-    m_tensorName.clear();
+    m_tensorName = m_chosenName = {};
     m_remark = {};
     m_element.reset();
     m_row = m_step = -1;
@@ -129,6 +131,7 @@ const NamedTensor* Focus::tensor() const {
 }
 
 void Focus::setTensor(const std::string& name) {
+    m_chosenName = name;
     if (std::exchange(m_tensorName, name) == name)
         return;
     m_element.reset();
@@ -158,6 +161,7 @@ void Focus::setRow(int row, int innerStep) {
         const Dims oldSizes = tensor() ? tensor()->layout.sizes : Dims();
         const std::string made = takeTensors();
         m_tensorName = made.empty() ? m_tensorName : made;
+        m_chosenName.clear();
         if (!tensor())
             m_tensorName = tensorToPicture(tensors(), row < 0 ? m_pictured->run() : Run(), {});
         if (!tensor() || tensor()->layout.sizes != oldSizes)

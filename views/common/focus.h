@@ -112,6 +112,7 @@ private:
     bool m_isPreview = false;
     std::array<std::vector<NamedTensor>, 2> m_tensors;
     std::string m_tensorName;
+    std::string m_chosenName; ///< It is pictured again if an edit takes it away for a moment.
     std::optional<Dims> m_element;
     std::optional<int64_t> m_cell;
     AccessFilter m_accessFilter;

@@ -55,6 +55,7 @@ QString styleSheetFor(const Theme& theme, const QPalette& palette) {
         QToolBar { spacing: 8px; padding: 2px 8px; }
         QStatusBar, QLabel[role="muted"] { color: $muted; }
         QLabel[role="bad"] { color: $bad; }
+        QLabel[role="caption"] { color: $bad; background: $base; }
         QCheckBox::indicator:unchecked { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 2px; }
         QCheckBox::indicator:unchecked:focus { border-color: $accent; }
         QCheckBox::indicator:unchecked:disabled { border-color: $border; }

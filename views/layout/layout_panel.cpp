@@ -82,7 +82,7 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     auto* second = new QHBoxLayout;
     second->addLayout(m_facts, 1);
     second->addWidget(m_slices, 0, Qt::AlignTop);
-    m_misread = named(makeLabel({}, "bad"), "misread", tr("The cell that was used in its place"));
+    m_misread = named(makeLabel({}, "caption"), "misread", tr("The cell that was used in its place"));
     m_misread->setParent(m_canvas); // beside the tensor, which rarely fills its width
     m_misread->setAlignment(Qt::AlignRight | Qt::AlignTop);
     m_misread->setWordWrap(true);
@@ -91,7 +91,7 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
     overlay->setSizeConstraint(QLayout::SetNoConstraint);
     overlay->setContentsMargins(0, 0, 12, 0);
     overlay->addStretch(1);
-    overlay->addWidget(m_misread, 1);
+    overlay->addWidget(m_misread, 1, Qt::AlignTop);
     above->addLayout(second);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
@@ -119,6 +119,13 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers)
 
 void LayoutPanel::setShowsIndices(bool showsIndices) {
     m_showsIndices = showsIndices;
+    invalidate();
+}
+
+void LayoutPanel::resetChoices() {
+    m_wantedColouring.reset();
+    m_ruler->setChecked(false);
+    m_stacks->setChecked(false);
     invalidate();
 }
 
@@ -293,8 +300,7 @@ void LayoutPanel::showAddress() {
         m_focus.setCell(pointer.cell);
     const QString caption = m_focus.annotation() ? toQt(m_focus.annotation()->caption) : QString();
     m_misread->setText(isPointing && caption.isEmpty() ? misreadText(m_focus, *tensor, pointer) : caption);
-    m_misread->setVisible(!caption.isEmpty() ||
-                          (tensor && m_focus.pictured()->misread && m_focus.pictured()->misread->name == tensor->name));
+    m_misread->setVisible(!m_misread->text().isEmpty());
     setStyleProperty(m_address, "role", isPointing ? "" : "muted");
     m_address->setText(isPointing                            ? addressText(*tensor, pointer)
                        : !tensor || tensor->layout.isEmpty() ? QString()

@@ -24,6 +24,8 @@ public:
 
     /// Keeps a lane with the index that reaches each cell, which otherwise shows only while stepping.
     void setShowsIndices(bool showsIndices);
+    /// Back to colours by row, with no ruler and no other views.
+    void resetChoices();
     /// Without the buttons that an audience has no use for.
     void setBare(bool isBare);
 

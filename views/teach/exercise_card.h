@@ -17,7 +17,7 @@ public:
 
     /// Puts it into the editor. `isAfresh` also resets its kernel. False if the user backed out.
     virtual bool load(const LiveScript& script, bool isAfresh) = 0;
-    /// What the student has made of it; nothing unless it is the script that was last loaded.
+    /// What the student has made of it; nothing unless that script is in the editor.
     virtual std::optional<Attempt> attemptAt(const LiveScript& script) = 0;
     virtual bool isSolved(const Exercise& exercise) const = 0;
     virtual void setSolved(const Exercise& exercise) = 0;

@@ -44,7 +44,11 @@ ExplainPanel::ExplainPanel(Focus& focus)
         m_list->verticalScrollBar()->setValue(0);
         invalidate();
     });
-    connect(&focus, &Focus::tensorChanged, this, &Panel::invalidate);
+    connect(&focus, &Focus::tensorChanged, this, [this] {
+        if (!m_focus.pictured()) // another script
+            m_sizes->clear();
+        invalidate();
+    });
 }
 
 void ExplainPanel::refresh() {
