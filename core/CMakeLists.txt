@@ -32,8 +32,10 @@ add_core_library(selftest core_analysis core_ops)
 set_source_files_properties(export/bug_report.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
-target_link_libraries(core_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)
+target_link_libraries(core_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS} mvec)
+# None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
+target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off)
+set_source_files_properties(tensor/generator.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 foreach(reads_or_writes_json core_syntax core_run core_export)
     target_link_libraries(${reads_or_writes_json} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()

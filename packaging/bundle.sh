@@ -20,7 +20,7 @@ fi
 
 # OpenBLAS is loaded on first use, so no program lists it.
 openblas=$(c++ -print-file-name=libopenblas.so.0)
-glibc='/(ld-linux[^/]*|libc|libm|libdl|librt|libpthread)\.so'
+glibc='/(ld-linux[^/]*|libc|libm|libmvec|libdl|librt|libpthread)\.so'
 for library in "$openblas" $(ldd "$top"/bin/* "$openblas" | awk '$2 == "=>" { print $3 }' | grep -Ev "$glibc" | sort -u); do
     cp -L "$library" "$top/lib"
     real=$(realpath "$library")

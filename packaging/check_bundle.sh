@@ -13,7 +13,7 @@ unset LD_DEBUG LD_DEBUG_OUTPUT
 
 loaded=$(sed -n 's/.*calling init: //p' "$place"/loaded.* | sort -u)
 grep -q "^$place/.*libopenblas" <<<"$loaded"
-if grep -v "^$place/" <<<"$loaded" | grep -Ev '/(ld-linux[^/]*|libc|libm|libdl|librt|libpthread|lib(cu|nv)[^/]*)\.so'; then
+if grep -v "^$place/" <<<"$loaded" | grep -Ev '/(ld-linux[^/]*|libc|libm|libmvec|libdl|librt|libpthread|lib(cu|nv)[^/]*)\.so'; then
     echo "These libraries are missing from the bundle." >&2
     exit 1
 fi

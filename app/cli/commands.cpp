@@ -2,6 +2,7 @@
 
 #include "app/cli/files.h"
 #include "app/cli/op_reference.h"
+#include "app/cli/runners.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/export/comparison_report.h"
@@ -25,53 +26,6 @@ namespace {
 constexpr int64_t cellsNudged = 256;
 
 constexpr int64_t mostComparedValues = int64_t{1} << 24;
-
-Tester testerFor(const Options& options, const std::string& target) {
-    return {Target::parse(target), std::chrono::duration<double>(options.timeLimit)};
-}
-
-Runner runnerOf(Tester tester, const Options& options) {
-    return [tester = std::move(tester),
-            origin = Origin{absolutePathOf(options.file), options.allowsNative}](Request request) mutable {
-        request.origin = origin;
-        return tester.run(request);
-    };
-}
-
-Runner runnerFor(const Options& options, const std::string& target) {
-    return runnerOf(testerFor(options, target), options);
-}
-
-std::string secondsText(double seconds) {
-    return seconds < 1e-3 ? briefNumber(seconds * 1e6) + " µs"
-           : seconds < 1  ? briefNumber(seconds * 1e3) + " ms"
-                          : briefNumber(seconds) + " s";
-}
-
-ExitStatus bandwidthCommand(const Options& options) {
-    // On a real GPU a matrix has to be far larger than the cache, and long enough to hide its launch.
-    const Target::Engine engine = Target::parse(options.target).engine;
-    const int64_t side = options.side > 0         ? options.side
-                         : engine == Target::Cuda ? 16384
-                         : engine == Target::Sim  ? 512
-                                                  : 4096;
-    const BandwidthReport report = measureBandwidth(runnerFor(options, options.target), side);
-    std::string text =
-        fmt::format("Matrices of {0} by {0} on {1}; float32 unless named\n", side, join(report.devices, " and "));
-    for (const Bandwidth& each : report.kernels)
-        text += fmt::format("  {:22}{:>11}{:>10.1f} GB/s{:>6.0f}% of the copy\n", each.name, secondsText(each.seconds),
-                            each.bytesPerSecond / 1e9, each.shareOfCopy * 100);
-    print(options.isJson ? bandwidthDocument(report) : text);
-    return Clean;
-}
-
-std::string shownName(const Options& options) {
-    return options.file == "-" ? "<stdin>" : options.file;
-}
-
-ExitStatus statusOf(const Run& run) {
-    return run.status == Status::Unsupported ? Unusable : run.isClean() ? Clean : Faulty;
-}
 
 } // namespace
 
@@ -121,27 +75,6 @@ ExitStatus compareCommand(const Options& options) {
         reports.push_back(behaviourTable(survey.behaviours));
     print(options.isJson ? compareDocument(survey, diagnosis) : join(reports, "\n"));
     return status;
-}
-
-ExitStatus benchCommand(const Options& options) {
-    if (options.file.empty())
-        return bandwidthCommand(options);
-    const Runner runner = runnerFor(options, options.target);
-    const Request request{.script = readScriptFile(options.file),
-                          .seed = options.seed,
-                          .recording = Recording::Outcome,
-                          .timesLastStatement = true};
-    const Run run = runner(request);
-    if (!run.failure && !run.timing)
-        throw UsageError("{} has no statement to time", shownName(options));
-    if (options.isJson)
-        print(benchDocument(run));
-    else if (run.failure)
-        print(failureReport(run, shownName(options), request.script));
-    else
-        print(fmt::format("{}, the best of {} runs of the last statement on {}\n", secondsText(run.timing->bestSeconds),
-                          run.timing->repeats, run.devices.empty() ? "the CPU" : join(run.devices, " and ")));
-    return run.failure ? statusOf(run) : Clean;
 }
 
 ExitStatus targetsCommand(const Options& options) {

@@ -124,6 +124,9 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     CLI::App* timing = seeded(onTarget(
         add("bench", "Time a script's last statement, or without a script the target's bandwidth", benchCommand)));
     CLI::Option* timedFile = addFile(timing);
+    timing->add_option("--layouts", options.tensorName, "Also time it with this input in each other layout")
+        ->type_name("NAME")
+        ->needs(timedFile);
     timing->add_option("--side", options.side, "The side of the matrices for the bandwidth")
         ->type_name("N")
         ->check(CLI::Range(1, 1 << 20).description(""))

@@ -2,6 +2,7 @@
 
 #include "app/cli/files.h"
 #include "app/cli/picture_file.h"
+#include "app/cli/runners.h"
 #include "core/analysis/picture_choice.h"
 #include "core/analysis/step_text.h"
 #include "core/base/error.h"
@@ -12,7 +13,7 @@
 #include "core/layout/typed_numbers.h"
 #include "core/picture/text_map.h"
 #include "core/sweep/python_text.h"
-#include "core/sweep/tester.h"
+
 #include "core/teach/explanation.h"
 #include "core/teach/lesson_check.h"
 
@@ -25,12 +26,8 @@ namespace {
 struct Studied {
     explicit Studied(const Options& options)
         : script(readScriptFile(options.file)),
-          run(Tester(Target::parse(options.target), std::chrono::duration<double>(options.timeLimit))
-                  .run({.script = script,
-                        .seed = options.seed,
-                        .recording = Recording::History,
-                        .mostChangedValues = 1 << 18,
-                        .origin = {absolutePathOf(options.file), options.allowsNative}})),
+          run(runnerFor(options, options.target)(
+              {.script = script, .seed = options.seed, .recording = Recording::History, .mostChangedValues = 1 << 18})),
           tensors(tensorsToPicture(run, script)) {
         std::vector<std::string> names;
         for (const NamedTensor& tensor : tensors) {
@@ -42,7 +39,7 @@ struct Studied {
         if (chosen.empty() && !run.failure)
             throw UsageError("the script leaves no tensor{}",
                              options.tensorName.empty() ? "" : " called " + options.tensorName)
-                .withHint(names.empty() ? "" : "it has " + join(names, ", "));
+                .withHint(names.empty() ? "" : "it has " + briefList(names));
     }
 
     Json outcome() const {
@@ -55,7 +52,7 @@ struct Studied {
                                   : Json()}};
     }
     std::string failureText(const Options& options) const {
-        return run.failure ? failureReport(run, options.file == "-" ? "<stdin>" : options.file, script) : "";
+        return run.failure ? failureReport(run, shownName(options), script) : "";
     }
     ExitStatus status() const { return run.status == Status::Unsupported ? Unusable : run.failure ? Faulty : Clean; }
 
@@ -139,8 +136,8 @@ ExitStatus drawCommand(const Options& options) {
 ExitStatus lessonCommand(const Options& options) {
     const Lesson lesson = parseLesson(readScriptFile(options.file));
     const RunnerFactory runnerFor = [&](const Target& target) -> Runner {
-        return [tester = Tester(target, std::chrono::duration<double>(options.timeLimit))](
-                   const Request& request) mutable { return tester.run(request); };
+        return
+            [tester = testerFor(options, target.text)](const Request& request) mutable { return tester.run(request); };
     };
     std::string text = lesson.title + "\n";
     Json parts = Json::array();

@@ -12,6 +12,7 @@
 #include "views/numbers/flow_panel.h"
 #include "views/numbers/gradcheck_panel.h"
 #include "views/numbers/numbers_panel.h"
+#include "views/numbers/speed_panel.h"
 #include "views/script/find_bar.h"
 #include "views/script/script_editor.h"
 #include "views/sweep/sweep_panel.h"
@@ -44,7 +45,7 @@ Workbench::Workbench(Focus& focus, Workers& workers)
             const Dock& below = isLearning()                               ? dock("script")
                                 : dock("values").visibleRegion().isEmpty() ? dock("gradients")
                                                                            : dock("values");
-            const int spare = below.height() - fontMetrics().height() * 12;
+            const int spare = below.height() - fontMetrics().height() * (isLearning() ? 10 : 12);
             if (std::min(pixels, spare) > 0)
                 resizeDocks({&dock("layout")}, {dock("layout").height() + tabHeight() + std::min(pixels, spare)},
                             Qt::Vertical);
@@ -77,6 +78,7 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("sweep", tr("Sweep"), m_sweep),
                new Dock("kernel", tr("Kernel"), m_kernelFiles),
                new Dock("launch", tr("Launch"), new LaunchPanel(m_focus)),
+               new Dock("speed", tr("Speed"), new SpeedPanel(m_focus, workers)),
                new Dock("explain", tr("Explain"), new ExplainPanel(m_focus)),
                new Dock("lesson", tr("Lesson"), m_lesson)};
     for (Dock* each : m_docks) {
@@ -132,7 +134,7 @@ void Workbench::followResult() {
                                                     [](const NamedTensor& tensor) { return tensor.grad.has_value(); });
     const bool showsNumbers = !dock("values").visibleRegion().isEmpty() || !dock("gradients").visibleRegion().isEmpty();
     if (const std::optional<bool> was = std::exchange(m_wasAboutGradients, isAboutGradients);
-        was != isAboutGradients && (isLearning() ? isAboutGradients : showsNumbers || !was))
+        was != isAboutGradients && (isLearning() ? isAboutGradients && !was : showsNumbers || !was))
         raiseNumbers(isAboutGradients);
 }
 

@@ -35,9 +35,9 @@ public:
     /// Hides the panels under the layout, or brings them back.
     void toggleEnlargedLayout();
     /// Sets the panels around a lesson, or brings the user's own arrangement back.
-    void setLearning(bool isLearning);
+    void setLearning(bool wanted);
     /// Only the script and the layout.
-    void setPresenting(bool isPresenting);
+    void setPresenting(bool wanted);
     bool isPresenting() const { return !m_beforePresenting.isEmpty(); }
     void resetArrangement();
     void saveArrangement() const;

@@ -98,7 +98,7 @@ void Workbench::arrangeForWork() {
     stack({"script", "kernel"});
     stack({"builder", "lesson"});
     dock("lesson").hide(); // a saved state keeps only the panels that have a place
-    stack({"layout", "graph", "sweep"});
+    stack({"layout", "graph", "sweep", "speed"});
     stack({"values", "gradients", "flow", "gradcheck"});
     stack({"trace", "explain", "findings", "output", "launch"});
     markTabbedDocks();
@@ -116,10 +116,10 @@ void Workbench::arrangeForLesson() {
     splitDockWidget(&dock("layout"), &dock("script"), Qt::Vertical);
     splitDockWidget(&dock("script"), &dock("explain"), Qt::Horizontal);
     stack({"lesson"});
-    stack({"layout", "graph", "sweep", "flow", "gradcheck", "builder"});
+    stack({"layout", "graph", "sweep", "speed", "flow", "gradcheck", "builder"});
     stack({"script", "kernel"});
     stack({"explain", "values", "gradients", "trace", "findings", "output", "launch"});
-    for (const char* unused : {"sweep", "flow", "gradcheck", "builder", "findings"})
+    for (const char* unused : {"sweep", "speed", "flow", "gradcheck", "builder", "findings"})
         dock(unused).hide();
     markTabbedDocks();
     layout()->activate();

@@ -6,26 +6,13 @@
 namespace stridescope {
 namespace {
 
-struct DTypeFacts {
-    std::string_view name;
-    int64_t itemSize;
-};
-
-constexpr std::array<DTypeFacts, allDTypes.size()> facts{{{"bool", 1},
-                                                          {"uint8", 1},
-                                                          {"int8", 1},
-                                                          {"int16", 2},
-                                                          {"int32", 4},
-                                                          {"int64", 8},
-                                                          {"float16", 2},
-                                                          {"bfloat16", 2},
-                                                          {"float32", 4},
-                                                          {"float64", 8}}};
+constexpr std::array<std::string_view, allDTypes.size()> names{"bool",  "uint8",   "int8",     "int16",   "int32",
+                                                               "int64", "float16", "bfloat16", "float32", "float64"};
 
 } // namespace
 
 std::string_view dtypeName(DType dtype) {
-    return facts[static_cast<size_t>(dtype)].name;
+    return names[static_cast<size_t>(dtype)];
 }
 
 std::optional<DType> dtypeNamed(std::string_view name) {
@@ -34,10 +21,6 @@ std::optional<DType> dtypeNamed(std::string_view name) {
             return dtype;
     }
     return std::nullopt;
-}
-
-int64_t itemSize(DType dtype) {
-    return facts[static_cast<size_t>(dtype)].itemSize;
 }
 
 DTypeCategory categoryOf(DType dtype) {

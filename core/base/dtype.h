@@ -17,9 +17,13 @@ enum class DTypeCategory { Bool, Integer, Floating };
 
 std::string_view dtypeName(DType dtype);
 std::optional<DType> dtypeNamed(std::string_view name);
-int64_t itemSize(DType dtype);
+
 DTypeCategory categoryOf(DType dtype);
 
+inline int64_t itemSize(DType dtype) {
+    static constexpr std::array<int8_t, allDTypes.size()> sizes{1, 1, 1, 2, 4, 8, 2, 2, 4, 8};
+    return sizes[static_cast<size_t>(dtype)];
+}
 inline bool isFloating(DType dtype) {
     return dtype >= DType::Float16;
 }

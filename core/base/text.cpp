@@ -38,6 +38,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     return text;
 }
 
+std::string briefList(const std::vector<std::string>& names) {
+    constexpr ptrdiff_t mostShown = 12;
+    if (std::ssize(names) <= mostShown)
+        return join(names, ", ");
+    return fmt::format("{} and {} more", join({names.begin(), names.begin() + mostShown}, ", "),
+                       std::ssize(names) - mostShown);
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> parts;
     for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

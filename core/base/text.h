@@ -8,6 +8,8 @@
 namespace stridescope {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// "a, b, c and 40 more".
+std::string briefList(const std::vector<std::string>& names);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
 

@@ -8,10 +8,12 @@ class CpuDevice final : public Device {
 public:
     explicit CpuDevice(const Guards& guards = {}) : m_guards(guards) {}
 
-    /// Loads OpenBLAS now and not at the first product, for a worker that has time to spare.
+    /// For a worker that has time to spare: gives back kept memory, and loads OpenBLAS before the first product.
     static void warmUp();
 
     std::string description() const override { return "the CPU"; }
+    /// What its speed depends on: "avx2, 2 threads, OpenBLAS's Zen kernels".
+    std::string setup() const;
     bool isHost() const override { return true; }
 
     std::byte* allocate(int64_t bytes, Contents contents) override;
@@ -28,6 +30,7 @@ public:
 
 private:
     Guards m_guards;
+    bool m_hasCalledBlas = false;
 };
 
 } // namespace stridescope

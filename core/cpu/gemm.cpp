@@ -1,4 +1,4 @@
-#include "core/base/error.h"
+
 #include "core/cpu/cpu_device.h"
 #include "core/cpu/openblas.h"
 #include "core/cpu/rows.h"
@@ -8,20 +8,49 @@ namespace {
 
 using namespace cpu;
 
-constexpr double leastThreadedWork = 1 << 20;
+/// Multiplications that take as long as one element of a loop.
+constexpr int64_t productsPerElement = 16;
 
+int64_t costOf(const GemmPlan& plan) {
+    return static_cast<int64_t>(std::min(static_cast<double>(plan.m * plan.n) * static_cast<double>(plan.k), 1e18)) /
+           productsPerElement;
+}
+
+/// Of the grids with a part for each thread, the one whose parts read the least of A and B.
+std::pair<int64_t, int64_t> gridFor(const GemmPlan& plan) {
+    const int64_t parts =
+        std::clamp<int64_t>(costOf(plan) / leastWorkPerThread, 1, plan.batch >= threadCount() ? 1 : threadCount());
+    int64_t best = 1;
+    for (int64_t down = 2; down <= parts; ++down) {
+        if (parts % down == 0 && plan.m * (parts / down) + plan.n * down < plan.m * (parts / best) + plan.n * best)
+            best = down;
+    }
+    return {best, parts / best};
+}
+
+/// OpenBLAS stays on one thread, and each of ours takes a block of C.
 template <class T>
 void callBlas(const GemmPlan& plan, const T* a, const T* b, T* c) {
+    constexpr int64_t grain = 16;
     const OpenBlas& blas = OpenBlas::get();
-    const double work = static_cast<double>(plan.m) * static_cast<double>(plan.n) * static_cast<double>(plan.k);
-    if (work >= leastThreadedWork)
-        blas.setThreadCount(threadCount());
     const auto flag = [](const GemmMatrix& matrix) { return matrix.isTransposed ? CblasTrans : CblasNoTrans; };
     const auto narrow = [](int64_t validated) { return static_cast<int>(validated); };
     const auto gemm = std::get < std::is_same_v<T, float> ? 0 : 1 > (std::pair(blas.sgemm, blas.dgemm));
-    gemm(CblasColMajor, flag(plan.a), flag(plan.b), narrow(plan.m), narrow(plan.n), narrow(plan.k),
-         static_cast<T>(plan.alpha.toDouble()), a, narrow(plan.a.ld), b, narrow(plan.b.ld),
-         static_cast<T>(plan.beta.toDouble()), c, narrow(plan.c.ld));
+    const std::pair<int64_t, int64_t> grid = gridFor(plan);
+    const int64_t rows = partsOf(plan.m, grid.first * grain) * grain;
+    const int64_t columns = partsOf(plan.n, grid.second * grain) * grain;
+    parallelFor(grid.first * grid.second, leastWorkPerThread, [&](int64_t begin, int64_t end) {
+        for (int64_t part = begin; part < end; ++part) {
+            const int64_t row = part % grid.first * rows;
+            const int64_t column = part / grid.first * columns;
+            if (row < plan.m && column < plan.n)
+                gemm(CblasColMajor, flag(plan.a), flag(plan.b), narrow(std::min(rows, plan.m - row)),
+                     narrow(std::min(columns, plan.n - column)), narrow(plan.k), static_cast<T>(plan.alpha.toDouble()),
+                     a + row * (plan.a.isTransposed ? plan.a.ld : 1), narrow(plan.a.ld),
+                     b + column * (plan.b.isTransposed ? 1 : plan.b.ld), narrow(plan.b.ld),
+                     static_cast<T>(plan.beta.toDouble()), c + row + column * plan.c.ld, narrow(plan.c.ld));
+        }
+    });
 }
 
 void multiplyIntegers(const GemmPlan& plan, const int64_t* a, const int64_t* b, int64_t* c) {
@@ -68,30 +97,29 @@ void multiplyInPlace(const GemmPlan& plan) {
              reinterpret_cast<T*>(plan.c.address));
 }
 
-} // namespace
-
-void CpuDevice::warmUp() {
-    try {
-        OpenBlas::get();
-    } catch (const DeviceError&) {
-        // The first product reports it, at its line.
-    }
+void multiplyOne(GemmPlan plan, int64_t number) {
+    for (GemmMatrix* matrix : {&plan.a, &plan.b, &plan.c})
+        matrix->address += number * matrix->batchStride * itemSize(plan.dtype);
+    if (plan.dtype == DType::Float32)
+        multiplyInPlace<float>(plan);
+    else if (plan.dtype == DType::Float64)
+        multiplyInPlace<double>(plan);
+    else if (isReducedFloat(plan.dtype))
+        multiplyWidened<float>(plan, DType::Float32, callBlas<float>);
+    else
+        multiplyWidened<int64_t>(plan, DType::Int64, multiplyIntegers);
 }
 
+} // namespace
+
 void CpuDevice::run(const GemmPlan& plan, CallObserver* /*observer*/) {
-    GemmPlan one = plan;
-    for (int64_t i = 0; i < plan.batch; ++i) {
-        if (plan.dtype == DType::Float32)
-            multiplyInPlace<float>(one);
-        else if (plan.dtype == DType::Float64)
-            multiplyInPlace<double>(one);
-        else if (isReducedFloat(plan.dtype))
-            multiplyWidened<float>(one, DType::Float32, callBlas<float>);
-        else
-            multiplyWidened<int64_t>(one, DType::Int64, multiplyIntegers);
-        for (GemmMatrix* matrix : {&one.a, &one.b, &one.c})
-            matrix->address += matrix->batchStride * itemSize(plan.dtype);
-    }
+    m_hasCalledBlas |= isFloating(plan.dtype) && plan.batch > 0;
+    GemmPlan bare = plan;
+    bare.a.copyReason = bare.b.copyReason = {}; // it is copied for each matrix
+    parallelFor(plan.batch, plan.batch >= threadCount() ? costOf(plan) + 64 : 0, [&](int64_t begin, int64_t end) {
+        for (int64_t number = begin; number < end; ++number)
+            multiplyOne(bare, number);
+    });
 }
 
 } // namespace stridescope

@@ -21,12 +21,29 @@ void moveRange(const IndexPlan& plan, int64_t begin, int64_t end) {
     auto* dense = reinterpret_cast<T*>(plan.dense.address);
     auto* table = reinterpret_cast<T*>(plan.table.address);
     const auto* index = reinterpret_cast<const int64_t*>(plan.index.address);
-    forEachElement(plan.loop, begin, end, [&](const Offsets& offsets) {
-        T& cell = table[offsets[2] + index[offsets[1]] * plan.indexStride];
-        if (plan.kernel == IndexKernel::Gather)
-            dense[offsets[0]] = cell;
-        else
-            cell = combined(plan.kernel, cell, dense[offsets[0]]);
+    const int64_t denseStep = plan.loop.strides[0][0];
+    const int64_t indexStep = plan.loop.strides[1][0];
+    const int64_t tableStep = plan.loop.strides[2][0];
+    const int64_t reach = plan.indexStride;
+    forEachRow(plan.loop, begin, end, [=, kernel = plan.kernel](const Offsets& offsets, int64_t length) {
+        T* moved = dense + offsets[0];
+        const int64_t* picks = index + offsets[1];
+        T* cells = table + offsets[2];
+        if (kernel != IndexKernel::Gather) {
+            for (int64_t i = 0; i < length; ++i) {
+                T& cell = cells[i * tableStep + picks[i * indexStep] * reach];
+                cell = combined(kernel, cell, moved[i * denseStep]);
+            }
+        } else if (indexStep == 0 && denseStep == 1 && tableStep == 1) {
+            std::copy_n(cells + *picks * reach, length, moved);
+        } else if (indexStep == 1 && denseStep == 1 && tableStep == 0 && reach == 1) {
+#pragma GCC unroll 4
+            for (int64_t i = 0; i < length; ++i)
+                moved[i] = cells[picks[i]];
+        } else {
+            for (int64_t i = 0; i < length; ++i)
+                moved[i * denseStep] = cells[i * tableStep + picks[i * indexStep] * reach];
+        }
     });
 }
 

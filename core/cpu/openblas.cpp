@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 
+#include "core/cpu/instruction_set.h"
+
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -17,8 +19,13 @@ void resolve(void* library, const char* name, Function& function) {
 }
 
 OpenBlas load() {
-    // Otherwise it starts a thread for each core as it loads, which small products never need.
+    // Our own threads share out a product.
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    // It goes by the model's number, and takes a processor newer than itself for an old one, at half the speed or less.
+    if (widestInstructionSet() == InstructionSet::Avx512)
+        setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
+    else if (widestInstructionSet() == InstructionSet::Avx2)
+        setenv("OPENBLAS_CORETYPE", __builtin_cpu_is("amd") ? "Zen" : "Haswell", 0);
     void* library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         throw DeviceError("matrix products need OpenBLAS, which did not load: {}", dlerror())
@@ -26,7 +33,7 @@ OpenBlas load() {
     OpenBlas blas{};
     resolve(library, "cblas_sgemm", blas.sgemm);
     resolve(library, "cblas_dgemm", blas.dgemm);
-    resolve(library, "openblas_set_num_threads", blas.setThreadCount);
+    resolve(library, "openblas_get_corename", blas.kernelName);
     return blas;
 }
 

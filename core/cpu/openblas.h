@@ -8,7 +8,7 @@ namespace stridescope::cpu {
 struct OpenBlas {
     decltype(&cblas_sgemm) sgemm;
     decltype(&cblas_dgemm) dgemm;
-    void (*setThreadCount)(int);
+    const char* (*kernelName)();
 
     /// Throws if the library is not installed.
     static const OpenBlas& get();

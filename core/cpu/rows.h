@@ -1,16 +1,13 @@
 #pragma once
 
+#include "core/cpu/threads.h"
 #include "core/plan/loop_plans.h"
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
-/// What every CPU kernel is built from: walking a loop nest row by row, converting rows, and sharing out work.
+/// What every CPU kernel is built from: walking a loop nest row by row, and converting rows.
 namespace stridescope::cpu {
-
-/// Rows of another dtype pass through a buffer of this many elements.
-inline constexpr int64_t blockLength = 256;
 
 using Offsets = std::array<int64_t, maxOperands>;
 
@@ -63,9 +60,5 @@ inline std::byte* elementAt(const Operand& operand, int64_t offset) {
 /// Copies a row, converting it. Strides are in elements.
 using CastRow = void (*)(void* to, int64_t toStride, const void* from, int64_t fromStride, int64_t length);
 CastRow castRow(DType to, DType from);
-
-/// Splits [0, count) across threads when `count · cost` elements of work are worth waking them for.
-void parallelFor(int64_t count, int64_t cost, const std::function<void(int64_t begin, int64_t end)>& body);
-int threadCount();
 
 } // namespace stridescope::cpu

@@ -1,5 +1,7 @@
 #include "core/cpu/cpu_device.h"
+#include "core/cpu/normalized_rows.h"
 #include "core/cpu/rows.h"
+#include "core/cpu/tuned/loops.h"
 #include "core/plan/functor_math.h"
 
 #include <numeric>
@@ -90,7 +92,11 @@ void CpuDevice::run(const RowPlan& plan, CallObserver* observer) {
         observer->calls(describe(plan));
     if (plan.length == 0 || plan.rows.count() == 0)
         return;
-    if (isFloating(plan.operands[0].dtype))
+    const bool isSoftmax = plan.kernel <= RowKernel::LogSoftmaxBackward;
+    if (plan.kernel >= RowKernel::Standardize ||
+        (isSoftmax && plan.length * plan.rows.count() >= leastElementsForVectorMaths))
+        normalizeRows(plan);
+    else if (isFloating(plan.operands[0].dtype))
         runRowsAs<double>(plan, DType::Float64);
     else
         runRowsAs<int64_t>(plan, DType::Int64);

@@ -217,10 +217,17 @@ std::string compareDocument(const TargetSurvey& survey, const std::optional<Faul
     return finished(json);
 }
 
-std::string benchDocument(const Run& run) {
+std::string benchDocument(const Run& run, const std::vector<LayoutCost>& costs) {
     Json json = outcomeOf(run);
     json["seconds"] = run.timing ? Json(run.timing->bestSeconds) : Json();
     json["repeats"] = run.timing ? run.timing->repeats : 0;
+    json["setup"] = run.timing ? run.timing->setup : "";
+    for (const LayoutCost& cost : costs)
+        json["layouts"].push_back({{"name", cost.name},
+                                   {"strides", cost.layout.strides},
+                                   {"offset", cost.layout.offset},
+                                   {"seconds", cost.timing ? Json(cost.timing->bestSeconds) : Json()},
+                                   {"error", cost.timing ? Json() : Json(cost.refusal)}});
     json["devices"] = run.devices;
     return finished(json);
 }

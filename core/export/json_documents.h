@@ -2,6 +2,7 @@
 
 #include "core/analysis/bandwidth.h"
 #include "core/analysis/gradcheck.h"
+#include "core/analysis/layout_costs.h"
 #include "core/analysis/target_survey.h"
 #include "core/run/inventory.h"
 #include "core/sweep/fault.h"
@@ -11,7 +12,7 @@ namespace stridescope {
 
 std::string runDocument(const Run& run);
 std::string compareDocument(const TargetSurvey& survey, const std::optional<Fault>& diagnosis = {});
-std::string benchDocument(const Run& run);
+std::string benchDocument(const Run& run, const std::vector<LayoutCost>& costs);
 std::string bandwidthDocument(const BandwidthReport& report);
 std::string targetsDocument(const std::vector<TargetStatus>& targets);
 std::string gradcheckDocument(const GradcheckReport& report);

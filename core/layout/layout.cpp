@@ -62,9 +62,12 @@ bool Layout::isEmpty() const {
 }
 
 bool Layout::isContiguous() const {
-    Dims order(sizes.size());
-    std::iota(order.rbegin(), order.rend(), 0);
-    return isEmpty() || isPackedInOrder(*this, order);
+    int64_t packed = 1;
+    for (size_t dim = sizes.size(); dim-- > 0; packed *= sizes[dim]) {
+        if (sizes[dim] != 1 && strides[dim] != packed)
+            return isEmpty();
+    }
+    return true;
 }
 
 bool Layout::isChannelsLast() const {

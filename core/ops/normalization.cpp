@@ -1,5 +1,6 @@
 #include "core/layout/result_layout.h"
-#include "core/ops/vocabulary.h"
+#include "core/ops/pointwise.h"
+#include "core/plan/device.h"
 
 #include <cmath>
 
@@ -47,9 +48,40 @@ Dims trailingDims(const Args& args) {
     return dimRange(input.rank() - static_cast<int>(shape.size()), input.rank());
 }
 
+Metas packedLikeInput(const Args& args) {
+    requireFloating(args.input());
+    return TensorMeta{args.input().dtype(), Layout::contiguous(args.input().sizes())};
+}
+
+Kernel overLastDim(RowKernel kernel) {
+    return [kernel](const Args& args, const Tensors& results) {
+        Tensors operands = args.tensors();
+        operands.insert(operands.begin(), results[0]);
+        launchRows(kernel, results[0].rank() - 1, operands, args["eps"].real());
+    };
+}
+
+/// The fused kernel has no derivative of its own, so a pass that builds a graph takes the long way.
+Tensor standardizedRowsGradient(const Saved& s, const Tensor& grad) {
+    if (!context().isGradEnabled)
+        return op("_standardize_backward", grad, s.input(), s["eps"]);
+    const Standardized standard = standardize(s.input(), {-1}, s["eps"]);
+    const auto mean = [](const Tensor& x) { return op("mean", x, -1, true); };
+    return (grad - mean(grad) - standard.values * mean(grad * standard.values)) *
+           op("rsqrt", standard.variance + s["eps"]);
+}
+
 Tensor layerNorm(const Args& args) {
+    constexpr int64_t leastFused = 1024; // below it the trace shows the arithmetic, at no cost that matters
+    const Tensor& x = args.input();
     const Dims& shape = args["normalized_shape"].dims();
-    return inFormat(affine(standardize(args.input(), trailingDims(args), args["eps"]).values, args, shape, shape));
+    const Dims dims = trailingDims(args);
+    // The judge of rounding wants to disturb each step.
+    const bool isFused = x.numel() >= leastFused && x.storage().device().isHost() && !context().roundingNoise;
+    const Tensor standard =
+        isFused ? reshape(op("_standardize", reshape(x, {-1, checkedNumel(shape)}), args["eps"]), x.sizes())
+                : standardize(x, dims, args["eps"]).values;
+    return inFormat(affine(standard, args, shape, shape));
 }
 
 Tensor rmsNorm(const Args& args) {
@@ -129,6 +161,13 @@ Tensor normalize(const Args& args) {
 
 std::vector<OpDef> normalizationOps() {
     return {
+        {.signature = "_standardize(Tensor input, float eps)",
+         .meta = packedLikeInput,
+         .kernel = overLastDim(RowKernel::Standardize),
+         .backward = {standardizedRowsGradient}},
+        {.signature = "_standardize_backward(Tensor input, Tensor source, float eps)",
+         .meta = packedLikeInput,
+         .kernel = overLastDim(RowKernel::StandardizeBackward)},
         {.signature =
              "layer_norm(Tensor input, int[] normalized_shape, Tensor weight=None, Tensor bias=None, float eps=1e-5)",
          .forms = Function | Functional,

@@ -21,14 +21,24 @@ Layout inMemoryOrder(const Layout& layout, const Dims& strides) {
     return views::permuted(layout, order);
 }
 
+void writeInMemoryOrder(const Tensor& result, const Values& values) {
+    noteHostWork(result, "random numbers come from the CPU's one stream, so that devices can be compared");
+    writeValues(result.alias(inMemoryOrder(result.layout(), result.strides())), values);
+}
+
 template <class Draw>
 void fillInMemoryOrder(const Tensor& result, const Draw& draw) {
     Values values(result.dtype(), result.numel());
     Generator& generator = *context().generator;
-    noteHostWork(result, "random numbers come from the CPU's one stream, so that devices can be compared");
-    for (int64_t i = 0; i < result.numel(); ++i)
-        values.set(i, draw(generator, i));
-    writeValues(result.alias(inMemoryOrder(result.layout(), result.strides())), values);
+    const int64_t count = values.size();
+    if (auto* floats = reinterpret_cast<float*>(values.bytes.data()); values.dtype == DType::Float32) {
+        for (int64_t i = 0; i < count; ++i)
+            floats[i] = static_cast<float>(draw(generator, i));
+    } else {
+        for (int64_t i = 0; i < count; ++i)
+            values.set(i, draw(generator, i));
+    }
+    writeInMemoryOrder(result, values);
 }
 
 double unitDraw(Generator& generator, DType dtype) {
@@ -43,8 +53,11 @@ void fillUniform(const Tensor& result, double from, double to) {
     const double low = Scalar(from).roundedTo(dtype).toDouble();
     const double high = Scalar(to).roundedTo(dtype).toDouble();
     fillInMemoryOrder(result, [=](Generator& generator, int64_t) {
-        const double value = std::fma(unitDraw(generator, dtype), high - low, low);
-        return Scalar(value).roundedTo(dtype).toDouble() == high ? low : value;
+        const double unit = unitDraw(generator, dtype);
+        const double value = low == 0 ? unit * high : std::fma(unit, high - low, low);
+        const double rounded =
+            dtype == DType::Float32 ? static_cast<float>(value) : Scalar(value).roundedTo(dtype).toDouble();
+        return rounded == high ? low : value;
     });
 }
 
@@ -101,7 +114,12 @@ void requireProbability(double p) {
 void fillCoins(const Args& args, const Tensors& results) {
     const double p = args["p"].real();
     requireProbability(p);
-    fillInMemoryOrder(results[0], [p](Generator& generator, int64_t) { return generator.uniformDouble() < p; });
+    if (results[0].dtype() != DType::Bool)
+        return fillInMemoryOrder(results[0],
+                                 [p](Generator& generator, int64_t) { return generator.uniformDouble() < p; });
+    Values coins(DType::Bool, results[0].numel());
+    context().generator->tossCoins({reinterpret_cast<bool*>(coins.bytes.data()), coins.bytes.size()}, p);
+    writeInMemoryOrder(results[0], coins);
 }
 
 void fillWeightedCoins(const Args& args, const Tensors& results) {

@@ -14,10 +14,36 @@ Tensor accumulateAt(const Tensor& values, const Layout& layout, int64_t cells) {
     return op("_accumulate_at", values, layout.strides, layout.isEmpty() ? 0 : layout.offset, cells);
 }
 
+/// A dimension, and a length in which it can be cut so that no piece overlaps itself and each is worth a loop.
+std::optional<std::pair<int, int64_t>> cutWithoutOverlap(const Layout& layout) {
+    constexpr int64_t leastInPiece = 2048;
+    constexpr int64_t mostPieces = 512;
+    Dims dims =
+        dimRange(0, layout.numel() < leastInPiece || findSelfOverlap(layout).answer == Overlap::No ? 0 : layout.rank());
+    std::stable_sort(dims.begin(), dims.end(), [&](int64_t a, int64_t b) { return layout.sizes[a] < layout.sizes[b]; });
+    for (const int64_t dim : dims) {
+        for (Layout piece = layout; (piece.sizes[dim] /= 2) > 0 && piece.numel() >= leastInPiece &&
+                                    layout.sizes[dim] / piece.sizes[dim] <= mostPieces;) {
+            if (findSelfOverlap(piece).answer == Overlap::No)
+                return std::pair(static_cast<int>(dim), piece.sizes[dim]);
+        }
+    }
+    return std::nullopt;
+}
+
 void accumulateKernel(const Args& args, const Tensors& results) {
     const Tensor window = results[0].alias({args.input().sizes(), args["stride"].dims(), args["offset"].integer()});
     fillWith(results[0], 0);
-    launchMap(Functor::Add, window.dtype(), window, {window, args.input()});
+    // A loop over cells that it meets twice has to go one element at a time.
+    const auto cut = cutWithoutOverlap(window.layout());
+    if (!cut)
+        return launchMap(Functor::Add, window.dtype(), window, {window, args.input()});
+    const auto [dim, length] = *cut;
+    for (int64_t start = 0; start < window.size(dim); start += length) {
+        const Tensor piece = window.alias(views::sliced(window.layout(), dim, start, start + length, 1));
+        launchMap(Functor::Add, window.dtype(), piece,
+                  {piece, args.input().alias(views::sliced(args.input().layout(), dim, start, start + length, 1))});
+    }
 }
 
 Tensor accumulateGradient(const Saved& s, const Tensor& grad) {

@@ -65,7 +65,7 @@ std::string Composer::fitted(std::string text, const Box& box) {
 std::string Composer::fittedIndex(const Dims& index, const Box& box) {
     std::string text = indexText(index);
     std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
-    if (characterCount(text) > charactersIn(box) && text.size() + 1 == 2 * index.size())
+    if (characterCount(text) > charactersIn(box) && text.size() + 1 == 2 * index.size() && index.size() <= 3)
         std::erase(text, ',');
     return fitted(text, box);
 }

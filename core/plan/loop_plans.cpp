@@ -14,8 +14,9 @@ constexpr std::array functorNames{
 #undef SS_FUNCTOR
 };
 constexpr std::array reducerNames{"Sum", "Prod", "Max", "Min"};
-constexpr std::array rowKernelNames{"Softmax", "LogSoftmax", "SoftmaxBackward", "LogSoftmaxBackward",
-                                    "CumSum",  "CumProd",    "SortUp",          "SortDown"};
+constexpr std::array rowKernelNames{
+    "Softmax", "LogSoftmax", "SoftmaxBackward", "LogSoftmaxBackward", "CumSum",
+    "CumProd", "SortUp",     "SortDown",        "Standardize",        "StandardizeBackward"};
 constexpr std::array indexKernelNames{"Gather", "Scatter", "ScatterAdd", "ScatterMul"};
 
 template <class T>

@@ -45,14 +45,27 @@ struct ReducePlan {
 };
 
 /// Kernels that need a whole row at once. Operands are the output, then the inputs; the sorts have two outputs.
-enum class RowKernel { Softmax, LogSoftmax, SoftmaxBackward, LogSoftmaxBackward, CumSum, CumProd, SortUp, SortDown };
+/// Only the CPU has the last two, which spare a layer norm a dozen passes over memory.
+enum class RowKernel {
+    Softmax,
+    LogSoftmax,
+    SoftmaxBackward,
+    LogSoftmaxBackward,
+    CumSum,
+    CumProd,
+    SortUp,
+    SortDown,
+    Standardize,
+    StandardizeBackward
+};
 
 struct RowPlan {
     RowKernel kernel;
     std::vector<Operand> operands;
     LoopNest rows;
     int64_t length = 0;
-    Dims steps; ///< Each operand's stride along the row.
+    Dims steps;         ///< Each operand's stride along the row.
+    double epsilon = 0; ///< Added to the variance, to standardize.
 
     /// Over every element, with the row innermost.
     LoopNest wholeLoop() const;

@@ -20,8 +20,9 @@ public:
 
     /// What comes before the greeting is dropped: a login shell or a Python may print first.
     void expectGreeting() { m_awaitsGreeting = true; }
-    /// Nothing at the deadline, or once the other side has gone.
-    std::optional<Message> receive(Deadline deadline = Deadline::max());
+    /// Nothing at the deadline, or once the other side has gone. If nothing is there yet, it first sleeps for
+    /// `leisure`.
+    std::optional<Message> receive(Deadline deadline = Deadline::max(), std::chrono::microseconds leisure = {});
     bool isOpen() const { return m_isOpen; }
 
 private:

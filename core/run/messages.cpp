@@ -43,7 +43,7 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, RoundingNoise>)
         fields(f("dtype", v.dtype), f("seed", v.seed));
     if constexpr (std::is_same_v<Type, Timing>)
-        fields(f("best_seconds", v.bestSeconds), f("repeats", v.repeats));
+        fields(f("best_seconds", v.bestSeconds), f("repeats", v.repeats), f("setup", v.setup));
     if constexpr (std::is_same_v<Type, FellBack>)
         fields(f("step", v.step), f("reason", v.reason));
     if constexpr (std::is_same_v<Type, Changed>)

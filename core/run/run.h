@@ -126,6 +126,7 @@ struct Failure {
 struct Timing {
     double bestSeconds = 0;
     int64_t repeats = 0;
+    std::string setup; ///< The instruction set, threads and BLAS kernels, if our CPU device did the work.
 
     bool operator==(const Timing&) const = default;
 };

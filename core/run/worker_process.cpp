@@ -79,10 +79,11 @@ void WorkerProcess::keepLastRun() {
         send(Keep{});
 }
 
-std::optional<Message> WorkerProcess::await(Deadline deadline, const std::stop_token& stop) {
+std::optional<Message> WorkerProcess::await(Deadline deadline, const std::stop_token& stop,
+                                            std::chrono::microseconds leisure) {
     while (!stop.stop_requested() && Clock::now() < deadline) {
-        std::optional<Message> message =
-            m_channel.receive(stop.stop_possible() ? std::min(deadline, after(stopCheckInterval)) : deadline);
+        std::optional<Message> message = m_channel.receive(
+            stop.stop_possible() ? std::min(deadline, after(stopCheckInterval)) : deadline, std::exchange(leisure, {}));
         if (message || !m_channel.isOpen())
             return message;
     }
@@ -129,7 +130,12 @@ std::optional<Run> WorkerProcess::takeFirstMessage(std::optional<Message> first)
 }
 
 WorkerProcess::Progress WorkerProcess::follow(RunBuilder& builder, Deadline deadline, const RunOptions& options) {
-    while (std::optional<Message> message = await(deadline, options.stop)) {
+    // Waking for each step would take a core from the worker's threads. This delays the answer by at most a thirtieth.
+    const auto leisure = [start = Clock::now()] {
+        const auto share = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start) / 30;
+        return share < 1ms ? 0us : std::min<std::chrono::microseconds>(share, 10ms);
+    };
+    while (std::optional<Message> message = await(deadline, options.stop, leisure())) {
         if (std::holds_alternative<Stale>(*message))
             return Progress::Stale;
         if (options.watch)

@@ -64,7 +64,8 @@ private:
     void start();
     void send(const protocol::Message& message);
     /// The next message; nothing at the deadline, on a stop request, or if the worker has gone.
-    std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop);
+    std::optional<protocol::Message> await(protocol::Deadline deadline, const std::stop_token& stop,
+                                           std::chrono::microseconds leisure = {});
     /// The result, if it does not get ready.
     std::optional<Run> awaitReadiness(const std::stop_token& stop);
     std::optional<Run> takeFirstMessage(std::optional<protocol::Message> first);

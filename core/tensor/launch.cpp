@@ -131,12 +131,12 @@ void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position,
         roundAtRandom(output);
 }
 
-void launchRows(RowKernel kernel, int dim, Tensors operands) {
+void launchRows(RowKernel kernel, int dim, Tensors operands, double epsilon) {
     const Tensor output = operands[0];
     const bool isExact = kernel == RowKernel::SortUp || kernel == RowKernel::SortDown;
     for (size_t i = 1; !isExact && i < operands.size(); ++i)
         operands[i] = withJitter(operands[i]);
-    RowPlan plan{.kernel = kernel, .length = output.size(dim)};
+    RowPlan plan{.kernel = kernel, .length = output.size(dim), .epsilon = epsilon};
     Dims rowStarts = output.sizes();
     if (output.rank() > 0)
         rowStarts[dim] = 1;

@@ -19,7 +19,7 @@ void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position,
                   const std::vector<bool>& isReduced);
 
 /// All operands have the same sizes.
-void launchRows(RowKernel kernel, int dim, Tensors operands);
+void launchRows(RowKernel kernel, int dim, Tensors operands, double epsilon = 0);
 
 /// Loops over the sizes of `index`, which `dense` shares; `tableStrides` says how that loop moves through `table`.
 void launchIndexed(IndexKernel kernel, const Tensor& dense, const Tensor& index, const Tensor& table,

@@ -31,6 +31,8 @@ public:
     NativeOpener nativeOpener(const Origin& origin);
 
     void synchronize();
+    /// Empty unless the CPU has been used.
+    std::string cpuSetup() const { return m_hasUsedCpu ? m_cpu.setup() : ""; }
     bool isAnyLost() const { return m_gpu && m_gpu->isLost(); }
 
 private:

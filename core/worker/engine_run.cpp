@@ -90,7 +90,7 @@ void EngineRun::runScript(SourceSpan& statement) {
     if (m_history) { // tensors that were put into a container after it was bound
         for (const auto& [name, value] : m_interpreter.globals().entries())
             m_history->watch(tensorsUnder(name, value));
-        m_history->statementEnded(statement);
+        m_history->scriptEnded(statement);
     }
     if (m_request.timesLastStatement && last)
         m_result.timing = time(*last);
@@ -109,6 +109,7 @@ Timing EngineRun::time(const syntax::Node& statement) {
         m_devices.synchronize();
         timing = {std::min(timing.bestSeconds, secondsSince(start)), timing.repeats + 1};
     }
+    timing.setup = m_devices.cpuSetup();
     return timing;
 }
 
@@ -139,7 +140,8 @@ void EngineRun::runStatement(const syntax::Node& statement) {
     const std::vector<Binding> bare = tensorsUnder(bareName, result);
     if (std::any_of(bare.begin(), bare.end(),
                     [](const Binding& binding) { return binding.tensor.data().label.empty(); })) {
-        std::erase_if(m_bareResults, [&](const auto& earlier) { return earlier.first == bareName; });
+        if (!m_bareResults.empty() && m_bareResults.back().first == bareName) // two statements on one line
+            m_bareResults.pop_back();
         m_bareResults.emplace_back(bareName, result);
         for (const Binding& binding : bare)
             m_boundBy[binding.name].second = statement.span;
@@ -154,12 +156,12 @@ void EngineRun::runStatement(const syntax::Node& statement) {
         m_recorder.hasReadEarlierTensor() ? std::vector<Binding>() : takeInputs(bound, statement.span);
     if (m_history) {
         m_history->watch(bound);
-        m_history->statementEnded(statement.span);
+        m_history->statementEnded(statement.span, syntax::mentionedNames(statement));
     }
     for (const Binding& input : owners)
         takeHandedValues(input, statement.span.line);
-    if (m_history && !owners.empty())
-        m_history->overlookWrites();
+    if (m_history)
+        m_history->overlookWrites(owners);
 }
 
 std::vector<Binding> EngineRun::takeInputs(const std::vector<Binding>& bound, const SourceSpan& statement) {

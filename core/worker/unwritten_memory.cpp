@@ -11,11 +11,16 @@ constexpr int64_t mostFollowedCells = int64_t{1} << 24;
 } // namespace
 
 void UnwrittenMemory::add(const Tensor& fresh) {
-    for (auto& [id, cells] : m_storages) {
-        if (cells.storage.expired())
-            settle(cells);
+    constexpr size_t storagesPerAddition = 64; // looking at all of them each time would be quadratic
+    if (++m_additionsSincePruning * storagesPerAddition >= m_storages.size()) {
+        for (auto& [id, cells] : m_storages) {
+            if (cells.storage.expired())
+                settle(cells);
+        }
+        std::erase_if(m_storages, [](const auto& entry) { return entry.second.storage.expired(); });
+        m_additionsSincePruning = 0;
     }
-    std::erase_if(m_storages, [](const auto& entry) { return entry.second.storage.expired(); });
+
     if (fresh.storageCells() > 0 && fresh.storageCells() <= mostFollowedCells)
         m_storages[fresh.storage().id()] = {fresh.data().storage, itemSize(fresh.dtype()),
                                             std::vector<bool>(fresh.storageCells())};

@@ -39,6 +39,7 @@ private:
     Cells* cellsOf(const Tensor& tensor);
 
     std::map<int64_t, Cells> m_storages;
+    size_t m_additionsSincePruning = 0;
 };
 
 } // namespace stridescope

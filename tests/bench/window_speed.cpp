@@ -7,6 +7,7 @@
 #include <QElapsedTimer>
 #include <QProcess>
 #include <QTest>
+#include <QTimer>
 
 #include <cstdio>
 
@@ -122,6 +123,36 @@ void timePanAndZoom(const WindowDriver& user) {
     }
 }
 
+/// The longest time for which the window takes no input, from the paste on.
+void timeLongTrace(const WindowDriver& user) {
+    std::printf("The longest stall with a graph of 100,000 steps\n");
+    QElapsedTimer sinceTick;
+    qint64 longest = 0;
+    QTimer ticks;
+    QObject::connect(&ticks, &QTimer::timeout, [&] { longest = std::max(longest, sinceTick.restart()); });
+    const auto stall = [&](const char* name, const std::function<void()>& act) {
+        longest = 0;
+        sinceTick.start();
+        act();
+        QTest::qWait(300);
+        std::printf("  %-44s %lld ms\n", name, longest);
+    };
+    ticks.start(1);
+    user.editor().document()->setModified(false);
+    user.trigger("file.new");
+    user.clickTab("Trace");
+    stall("showing it", [&] {
+        user.paste(
+            "x = y = torch.ones(3, requires_grad=True)\nfor i in range(49990):\n    y = y + 1\ny.sum().backward()");
+    });
+    for (const auto& [name, key] : {std::pair{"going to its last step", Qt::Key_End},
+                                    {"a page up", Qt::Key_PageUp},
+                                    {"going to its first step", Qt::Key_Home}})
+        stall(name, [&, key = key] { user.press("trace", key); });
+    stall("showing its graph", [&] { user.clickTab("Graph"); });
+    stall("replacing it", [&] { user.paste("x = torch.ones(3)"); });
+}
+
 int64_t kilobytesOf(const QString& process, const QByteArray& measure) {
     QFile file("/proc/" + process + "/smaps_rollup");
     const QByteArray text = file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
@@ -179,5 +210,8 @@ int main(int argc, char** argv) {
         timeEdits(user);
     if (part.isEmpty() || part == "zoom")
         timePanAndZoom(user);
+    if (part.isEmpty() || part == "trace")
+        timeLongTrace(user);
+
     return 0;
 }

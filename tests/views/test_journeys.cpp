@@ -32,6 +32,17 @@ class JourneysTest : public QObject {
     }
 
 private slots:
+    void timingTheLayoutsOfAnInput() {
+        const WindowDriver user;
+        QVERIFY(user.trigger("file.new") && user.paste("w = torch.ones(3)\nx = torch.ones(2, 3)\ny = x.view(-1)") &&
+                user.clickTab("Speed"));
+        QVERIFY(user.click("timeLayouts"));
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QWidget>("timeLayouts").isEnabled(), 60'000);
+        QVERIFY(user.label("speedSummary").contains("on the CPU (") &&
+                user.window->findChild<QWidget*>("cost.stepped"));
+        QVERIFY(!user.window->findChild<QWidget*>("cost.transposed")); // which has no such view
+    }
+
     void anOverlappingTensorAndItsBackwardPassWithTheMouseAlone() {
         const WindowDriver user;
         QVERIFY(user.click("start.file.new") && user.click("addTensor") && user.click("preset.overlapping"));

@@ -113,12 +113,18 @@ void NumbersPanel::refresh() {
     m_tensor->setCurrentIndex(m_tensor->findData(toQt(name)));
     if (name.empty()) {
         const bool hasFailed = m_focus.pictured() && m_focus.pictured()->run().failure;
+        const bool hasRunBackward =
+            m_focus.pictured() &&
+            std::any_of(m_focus.pictured()->run().steps.begin(), m_focus.pictured()->run().steps.end(),
+                        [](const Step& step) { return step.phase == Phase::Backward; });
         showNotice(!m_focus.showsTheEnd()     ? (m_part == Gradient ? tr("No tensor has a gradient yet at this step.")
                                                                     : tr("There is no tensor yet at this step."))
                    : hasFailed                ? tr("The script stopped before there was anything to show here.")
                    : m_part == ValuesOfTensor ? tr("The values of the script's tensors show here.")
-                                              : tr("No gradients yet. Choose Backward in the tensor builder, or end "
-                                                   "the script with a line such as y.sum().backward()"));
+                   : hasRunBackward
+                       ? tr("A backward pass has run, but no named tensor has kept a gradient. Explain says why.")
+                       : tr("No gradients yet. Choose Backward in the tensor builder, or end the script with a line "
+                            "such as y.sum().backward()"));
         return;
     }
     const int subject = m_focus.pictured()->subject;

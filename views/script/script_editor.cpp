@@ -73,6 +73,12 @@ void ScriptEditor::followCursor() {
     m_focus.setTensorOfLine(textCursor().blockNumber() + 1);
 }
 
+/// A click where the cursor already is moves nothing.
+void ScriptEditor::mouseReleaseEvent(QMouseEvent* event) {
+    QPlainTextEdit::mouseReleaseEvent(event);
+    followCursor();
+}
+
 void ScriptEditor::apply(const std::vector<TextEdit>& edits, bool isContinuation) {
     QTextCursor whole(document());
     isContinuation ? whole.joinPreviousEditBlock() : whole.beginEditBlock();

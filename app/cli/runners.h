@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "core/sweep/tester.h"
+
+/// From the options to a run, and from a run to the exit status.
+namespace stridescope::cli {
+
+Tester testerFor(const Options& options, const std::string& target);
+/// Its requests get the file's origin.
+Runner runnerOf(Tester tester, const Options& options);
+Runner runnerFor(const Options& options, const std::string& target);
+
+std::string shownName(const Options& options);
+ExitStatus statusOf(const Run& run);
+
+} // namespace stridescope::cli

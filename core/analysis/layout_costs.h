@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/run/run_builder.h"
+
+namespace stridescope {
+
+/// The time of a script's last statement, with one of its inputs in one layout.
+struct LayoutCost {
+    std::string name; ///< "as written", or a preset's.
+    Layout layout;
+    std::optional<Timing> timing;
+    std::string refusal; ///< Why there is no timing.
+};
+
+/// The inputs that can be laid out otherwise: the last binding of each name, with two elements or more. Those that the
+/// last statement names come first.
+std::vector<Input> timeableInputs(const Run& run, std::string_view script);
+/// The input's own layout, and then each other preset that has its sizes.
+std::vector<LayoutCost> layoutsToTime(const Input& input);
+/// It takes a third of a second or more.
+LayoutCost timed(LayoutCost cost, const Input& input, Request request, const Runner& runner);
+
+std::string secondsText(double seconds);
+
+} // namespace stridescope
