@@ -44,12 +44,21 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(packaging/embed.cmake)
 
 add_subdirectory(core)
+if(STRIDESCOPE_SANITIZERS MATCHES fuzzer)
+    add_subdirectory(tests/fuzz)
+    return()
+endif()
+
 add_subdirectory(gpu)
 if(STRIDESCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
     add_subdirectory(views)
 endif()
 add_subdirectory(app)
+if(NOT STRIDESCOPE_SANITIZERS)
+    add_subdirectory(packaging)
+endif()
+
 
 enable_testing()
 add_subdirectory(tests)

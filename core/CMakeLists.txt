@@ -1,7 +1,10 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED)
+if(NOT STRIDESCOPE_SANITIZERS MATCHES fuzzer) # that build has no CPU device, and Clang's OpenMP is another package
+    find_package(OpenMP REQUIRED)
+endif()
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-pthread openblas REQUIRED)
 
 # One library for each folder, holding every source file in it. The links say which folders it may use.
@@ -19,24 +22,26 @@ add_core_library(tensor core_plan)
 add_core_library(cpu core_plan)
 add_core_library(autograd core_tensor)
 add_core_library(ops core_autograd)
+add_core_library(formats core_layout)
 add_core_library(syntax core_base)
-add_core_library(eval core_ops core_syntax)
+add_core_library(eval core_ops core_formats core_syntax)
 add_core_library(run core_layout core_syntax)
 add_core_library(worker core_eval core_cpu core_run Threads::Threads)
 add_core_library(analysis core_run core_picture)
 add_core_library(teach core_analysis core_plan)
 add_core_library(sweep core_analysis Threads::Threads)
-add_core_library(export core_sweep core_teach)
+add_core_library(export core_formats core_sweep core_teach)
 add_core_library(selftest core_analysis core_ops)
 
 set_source_files_properties(export/bug_report.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core_formats PRIVATE ZLIB::ZLIB)
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
-target_link_libraries(core_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS} mvec)
+target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
 target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off)
 set_source_files_properties(tensor/generator.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-foreach(reads_or_writes_json core_syntax core_run core_export)
+foreach(reads_or_writes_json core_formats core_syntax core_run core_export)
     target_link_libraries(${reads_or_writes_json} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 

@@ -41,6 +41,7 @@ struct Options {
 ExitStatus runCommand(const Options& options);
 ExitStatus compareCommand(const Options& options);
 ExitStatus benchCommand(const Options& options);
+ExitStatus saveCommand(const Options& options);
 ExitStatus targetsCommand(const Options& options);
 ExitStatus gradcheckCommand(const Options& options);
 ExitStatus selftestCommand(const Options& options);

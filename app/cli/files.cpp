@@ -1,6 +1,8 @@
 #include "app/cli/files.h"
 
 #include "core/base/error.h"
+#include "core/base/output_file.h"
+#include "core/export/starter_script.h"
 #include "core/syntax/decode.h"
 
 #include <array>
@@ -16,17 +18,15 @@ struct Closer {
 };
 using File = std::unique_ptr<std::FILE, Closer>;
 
-void write(std::FILE* file, const std::string& text, std::string_view name) {
-    if (!file || std::fwrite(text.data(), 1, text.size(), file) != text.size() || std::fflush(file) != 0)
-        throw UsageError("cannot write {}: {}", name, std::strerror(errno));
-}
-
 } // namespace
 
 std::string readScriptFile(const std::string& path) {
     const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"));
     std::FILE* file = path == "-" ? stdin : opened.get();
+    if (file && isDataFile(path))
+        return starterScriptFor(path);
     std::string bytes;
+
     std::array<char, 1 << 16> chunk;
     while (file && !std::feof(file) && !std::ferror(file) && bytes.size() <= syntax::maxScriptBytes)
         bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));
@@ -45,14 +45,21 @@ std::string absolutePathOf(const std::string& path) {
     return path.empty() || path == "-" ? "" : std::filesystem::absolute(path, ignored).string();
 }
 
-void writeFile(const std::string& path, const std::string& text, const std::string& source) {
+void checkIsNotSource(const std::string& path, const std::string& source) {
     if (std::error_code absent; std::filesystem::equivalent(path, source, absent))
-        throw UsageError("{} is the script itself, which would be lost", path);
-    write(File(std::fopen(path.c_str(), "wb")).get(), text, path);
+        throw UsageError("{} is the {} itself, which would be lost", path, isDataFile(source) ? "input" : "script");
+}
+
+void writeFile(const std::string& path, const std::string& text, const std::string& source) {
+    checkIsNotSource(path, source);
+    OutputFile file(path);
+    file.write(text);
+    file.commit();
 }
 
 void print(const std::string& text) {
-    write(stdout, text, "to standard output");
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+        throw UsageError("cannot write to standard output: {}", std::strerror(errno));
 }
 
 } // namespace stridescope::cli

@@ -5,10 +5,11 @@
 /// Each throws a `UsageError` that names the file and the cause.
 namespace stridescope::cli {
 
-/// "-" is standard input.
+/// "-" is standard input. A data file gives a script that loads it.
 std::string readScriptFile(const std::string& path);
 /// Empty for standard input, or for no file.
 std::string absolutePathOf(const std::string& path);
+void checkIsNotSource(const std::string& path, const std::string& source);
 /// Refuses to replace the script at `source`.
 void writeFile(const std::string& path, const std::string& text, const std::string& source);
 void print(const std::string& text);

@@ -2,25 +2,15 @@
 
 #include "app/cli/files.h"
 #include "core/base/error.h"
+#include "core/base/output_file.h"
 #include "core/run/child_process.h"
 #include "core/run/programs.h"
 
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <cstring>
-#include <filesystem>
 
 namespace stridescope::cli {
-namespace {
-
-std::string endingOf(const std::string& path) {
-    std::string ending = std::filesystem::path(path).extension();
-    std::transform(ending.begin(), ending.end(), ending.begin(), [](unsigned char c) { return std::tolower(c); });
-    return ending;
-}
-
-} // namespace
 
 void checkPictureName(const std::string& path) {
     if (const std::string ending = endingOf(path); ending != ".svg" && ending != ".png" && ending != ".pdf")

@@ -113,8 +113,9 @@ bool Document::open(const QString& path) {
 
 void Document::chooseAndOpen() {
     const QString path =
-        QFileDialog::getOpenFileName(m_window, tr("Open a script"), QFileInfo(m_path).path(),
-                                     tr("Scripts, notebooks and reports (*.py *.ipynb *.txt *.md);;All files (*)"));
+        QFileDialog::getOpenFileName(m_window, tr("Open a script or a data file"), QFileInfo(m_path).path(),
+                                     tr("Scripts, reports and data (*.py *.ipynb *.txt *.md *.pt *.pth *.ckpt *.npy "
+                                        "*.npz *.safetensors);;All files (*)"));
     if (!path.isEmpty())
         open(path);
 }

@@ -1,5 +1,6 @@
 #include "app/gui/main_window.h"
 #include "app/gui/preferences.h"
+#include "app/gui/process_setup.h"
 #include "core/base/error.h"
 #include "core/export/picture_text.h"
 #include "views/common/theme.h"
@@ -8,7 +9,6 @@
 #include <QApplication>
 #include <QCommandLineParser>
 
-#include <clocale>
 #include <iostream>
 
 namespace {
@@ -35,14 +35,15 @@ int main(int argc, char** argv) {
     if (argc == 3 && std::string_view(argv[1]) == "--paint")
         return paint(argc, argv);
     QApplication application(argc, argv);
-    std::setlocale(LC_NUMERIC, "C"); // Qt has taken the user's locale, but Python's numbers always have a point
+    stridescope::setUpProcess();
+    QApplication::setDesktopFileName(QStringLiteral("stridescope"));
     QApplication::setApplicationName(QStringLiteral("stridescope"));
     QApplication::setApplicationVersion(QStringLiteral(STRIDESCOPE_VERSION));
     QCommandLineParser parser;
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addPositionalArgument(QStringLiteral("FILE"),
-                                 QApplication::translate("main", "A script or a lesson to open."));
+                                 QApplication::translate("main", "A script, a lesson or a data file to open."));
     parser.process(application);
 
     const QVariant isDark = stridescope::preferences::value("isDark");

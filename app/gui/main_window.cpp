@@ -4,7 +4,6 @@
 #include "app/gui/course.h"
 #include "app/gui/document.h"
 #include "app/gui/examples.h"
-#include "app/gui/export_dialog.h"
 #include "app/gui/kernel_files.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/preferences.h"
@@ -18,12 +17,10 @@
 #include "core/base/error.h"
 #include "views/common/qt_text.h"
 #include "views/findings/verdict_bar.h"
-#include "views/layout/layout_canvas.h"
 #include "views/layout/layout_panel.h"
 #include "views/script/script_editor.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QMimeData>
 #include <QScreen>
 #include <QStackedWidget>
@@ -263,31 +260,6 @@ void MainWindow::pasteAsNewScript(const QString& text) {
                     UsageError("There is no text to paste. Copy some PyTorch code, or a whole bug report, first."));
     else
         m_document->startNew(pastedScript(text));
-}
-
-void MainWindow::exportReproducer() {
-    const Result& result = *m_focus.latest();
-    (new ExportDialog({.script = result.request.script, .origin = result.request.origin}, result.targets, std::nullopt,
-                      this))
-        ->open();
-}
-
-void MainWindow::savePicture() {
-    LayoutCanvas& canvas = m_workbench->layoutPanel().canvas();
-    try {
-        if (!canvas.hasScene())
-            throw UsageError("There is no picture to save yet.");
-        QFileDialog dialog(this, tr("Save the picture"), QStringLiteral("layout"),
-                           tr("SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"));
-        dialog.setAcceptMode(QFileDialog::AcceptSave);
-        dialog.setDefaultSuffix(QStringLiteral("svg"));
-        connect(&dialog, &QFileDialog::filterSelected, &dialog,
-                [&](const QString& filter) { dialog.setDefaultSuffix(filter.right(4).left(3)); });
-        if (dialog.exec() == QDialog::Accepted && canvas.hasScene())
-            canvas.save(dialog.selectedFiles().value(0).toStdString());
-    } catch (const Error& error) {
-        showProblem(this, error);
-    }
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

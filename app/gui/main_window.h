@@ -22,7 +22,8 @@ struct Attempt;
 struct LiveScript;
 
 /// Joins the document, the runs and the panels. main_window_actions.cpp has its menus and toolbar,
-/// main_window_sweep.cpp what it does for a sweep, and main_window_learn.cpp what it does for a class.
+/// main_window_files.cpp what it writes besides the script, main_window_sweep.cpp what it does for a sweep, and
+/// main_window_learn.cpp what it does for a class.
 class MainWindow final : public QMainWindow {
     Q_OBJECT
 
@@ -73,8 +74,10 @@ private:
     void compareVersions();
     void takeResult(const ResultPointer& result, bool replacesPicture);
     void pasteAsNewScript(const QString& text);
+
     void exportReproducer();
     void savePicture();
+    void saveValues(bool ofGradient);
 
     void addLearnMenu();
     bool loadLessonScript(const LiveScript& script, const QString& title, const QString& path);

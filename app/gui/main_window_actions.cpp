@@ -74,6 +74,8 @@ void MainWindow::addFileMenu() {
     addScriptCommand(file, "file.saveAs", tr("Save &as…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
                      [this] { m_document->saveAs(); });
     addScriptCommand(file, "file.savePicture", tr("Save the layout's p&icture…"), {}, [this] { savePicture(); });
+    addScriptCommand(file, "file.saveValues", tr("Save the tensor's &values…"), {}, [this] { saveValues(false); });
+    addScriptCommand(file, "file.saveGradient", tr("Save its &gradient…"), {}, [this] { saveValues(true); });
     addScriptCommand(file, "file.export", tr("&Export reproducer…"), {Qt::CTRL | Qt::Key_E}, [this] {
         m_exportsWhenRun = true;
         runScript();

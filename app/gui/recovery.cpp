@@ -1,9 +1,10 @@
 #include "app/gui/recovery.h"
 
+#include "views/common/saved_file.h"
+
 #include <QDir>
 #include <QJsonDocument>
 #include <QJsonObject>
-#include <QSaveFile>
 #include <QStandardPaths>
 #include <QUuid>
 
@@ -38,7 +39,7 @@ bool Recovery::keep(const Draft& draft) {
         {"version", formatVersion}, {"text", draft.text}, {"path", draft.path}, {"title", draft.title}};
     return (m_lock.isLocked() || m_lock.tryLock()) && file.open(QIODevice::WriteOnly) &&
            file.setPermissions(QFile::ReadOwner | QFile::WriteOwner) &&
-           file.write(QJsonDocument(fields).toJson()) >= 0 && file.commit();
+           file.write(QJsonDocument(fields).toJson()) >= 0 && commitWhole(file);
 }
 
 void Recovery::drop() const {

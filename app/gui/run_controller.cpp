@@ -4,6 +4,7 @@
 #include "core/analysis/picture_choice.h"
 #include "core/analysis/target_survey.h"
 #include "core/base/error.h"
+#include "core/export/tensor_file.h"
 #include "core/sweep/fault.h"
 
 #include <QTimer>
@@ -52,7 +53,8 @@ void RunController::stop() {
 void RunController::enqueue(Job job) {
     {
         const std::scoped_lock lock(m_mutex);
-        std::erase_if(m_queuedOthers, [&](const Job& earlier) { return earlier.asker == job.asker; });
+        std::erase_if(m_queuedOthers,
+                      [&](const Job& earlier) { return earlier.isReplaceable && earlier.asker == job.asker; });
         m_queuedOthers.push_back(std::move(job));
     }
     m_hasWork.notify_one();
@@ -192,6 +194,22 @@ void RunController::requestTile(QObject* asker, const ResultPointer& result, int
                      return {};
                  return [receive, tile] { receive(tile.value_or(protocol::Tile{})); };
              }});
+}
+
+void RunController::requestSave(const ResultPointer& result, const TensorSnapshot& tensor, const std::string& path,
+                                std::function<void(const std::optional<Error>&)> finish) {
+    const auto save = [=, this, finish = std::move(finish)](const std::stop_token& stop) -> Delivery {
+        std::optional<Error> failure;
+        try {
+            saveTensor(tensor, path, [&](const protocol::TileRequest& piece) {
+                return result == m_kept ? m_sessions[result->subject].tile(piece, stop) : std::nullopt;
+            });
+        } catch (const Error& error) {
+            failure = error;
+        }
+        return [finish, failure] { finish(failure); };
+    };
+    enqueue({.asker = this, .perform = save, .isReplaceable = false});
 }
 
 void RunController::requestGradcheck(QObject* asker, const ResultPointer& result,

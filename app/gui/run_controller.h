@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/run/session.h"
 #include "views/common/workers.h"
 
@@ -36,6 +37,10 @@ public:
     void requestGradcheck(QObject* asker, const ResultPointer& result,
                           std::function<void(const GradcheckReport&)> receive) override;
 
+    /// Of a tensor of the result's subject. A new run or Stop gives it up, unless the snapshot holds the values.
+    void requestSave(const ResultPointer& result, const TensorSnapshot& tensor, const std::string& path,
+                     std::function<void(const std::optional<Error>&)> finish);
+
 signals:
     void started();
     void finished(const ResultPointer& result, bool replacesPicture);
@@ -47,7 +52,8 @@ private:
     struct Job {
         QPointer<QObject> asker;
         std::function<Delivery(const std::stop_token&)> perform;
-        bool isResumed = false; ///< It starts again if a new run has stopped it.
+        bool isResumed = false;    ///< It starts again if a new run has stopped it.
+        bool isReplaceable = true; ///< By its asker's next job.
     };
 
     void enqueue(Job job);

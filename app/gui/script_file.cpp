@@ -1,10 +1,11 @@
 #include "app/gui/script_file.h"
 
 #include "core/base/error.h"
+#include "core/export/starter_script.h"
 #include "core/syntax/decode.h"
+#include "views/common/saved_file.h"
 
 #include <QFile>
-#include <QSaveFile>
 
 namespace stridescope {
 
@@ -12,6 +13,8 @@ ScriptFile readScriptFile(const QString& path) {
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly))
         throw UsageError("Cannot read {}: {}", path.toStdString(), file.errorString().toStdString());
+    if (isDataFile(path.toStdString()))
+        return {QString::fromStdString(starterScriptFor(path.toStdString())), false};
     const std::string bytes = file.read(syntax::maxScriptBytes + 1).toStdString();
     try {
         return {QString::fromStdString(syntax::decodeScript(bytes)),
@@ -23,7 +26,7 @@ ScriptFile readScriptFile(const QString& path) {
 
 void writeScriptFile(const QString& path, const QString& text) {
     QSaveFile file(path);
-    if (!file.open(QIODevice::WriteOnly) || file.write(text.toUtf8()) < 0 || !file.commit())
+    if (!file.open(QIODevice::WriteOnly) || file.write(text.toUtf8()) < 0 || !commitWhole(file))
         throw UsageError("Cannot save {}: {}", path.toStdString(), file.errorString().toStdString());
 }
 

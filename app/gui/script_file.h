@@ -7,7 +7,7 @@ namespace stridescope {
 
 struct ScriptFile {
     QString text;
-    /// False for a notebook, whose other cells and outputs would be lost if its code were saved over it.
+    /// False for a notebook or a data file, which would be lost if the script were saved over it.
     bool canBeSavedBack;
 };
 

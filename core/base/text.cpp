@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace stridescope {
@@ -97,6 +98,30 @@ std::string closestName(std::string_view typed, const std::vector<std::string>& 
         }
     }
     return closest;
+}
+
+std::string bytesText(int64_t bytes) {
+    if (bytes < 1024)
+        return counted(bytes, "byte");
+    const int power = (static_cast<int>(std::bit_width(static_cast<uint64_t>(bytes))) - 1) / 10;
+    return fmt::format("{:.4g} {}iB", std::round(std::ldexp(bytes, -10 * power) * 10) / 10, " KMGTPE"[power]);
+}
+
+bool isUtf8(std::string_view bytes) {
+    for (size_t i = 0; i < bytes.size();) {
+        const auto lead = static_cast<unsigned char>(bytes[i++]);
+        const int length = std::countl_one(lead);
+        uint32_t code = lead & (0x7FU >> length);
+        for (int taken = 1; taken < length; ++taken) {
+            if (i == bytes.size() || !isUtf8Continuation(bytes[i]))
+                return false;
+            code = code << 6U | (static_cast<unsigned char>(bytes[i++]) & 0x3FU);
+        }
+        const uint32_t least = length == 0 ? 0 : length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
+        if (length == 1 || length > 4 || code < least || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000))
+            return false;
+    }
+    return true;
 }
 
 int characterCount(std::string_view utf8) {

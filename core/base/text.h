@@ -22,12 +22,16 @@ std::string briefNumber(double value, int digits = 4);
 /// "1 cell", "3 cells".
 std::string counted(int64_t count, std::string_view noun);
 
+/// "512 bytes", "1.5 GiB".
+std::string bytesText(int64_t bytes);
+
 /// The candidate that `typed` is most likely a misspelling of, or an empty string.
 std::string closestName(std::string_view typed, const std::vector<std::string>& candidates);
 
 inline bool isUtf8Continuation(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
+bool isUtf8(std::string_view bytes);
 int characterCount(std::string_view utf8);
 void appendUtf8(std::string& text, uint32_t codePoint);
 

@@ -1,6 +1,8 @@
 #include "core/cpu/cpu_device.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/cpu/block_pool.h"
 #include "core/cpu/threads.h"
 
@@ -31,13 +33,15 @@ std::byte* CpuDevice::allocate(int64_t bytes, Contents contents) {
     if (bytes == 0)
         return nullptr;
     const size_t needed = static_cast<size_t>(bytes) + alignment;
-    const Block block = needed >= leastPooledBytes
+    // Zeros cost nothing until they are written to, and a test of wide offsets writes to few of them.
+    const bool isHopeless = contents == Contents::Unspecified && bytes >= 1 << 20 && bytes > memoryLimit().most;
+    const Block block = isHopeless ? Block()
+                        : needed >= leastPooledBytes
                             ? takeBlock(needed, contents)
                             : Block{static_cast<std::byte*>(contents == Contents::Zeros ? std::calloc(needed, 1)
                                                                                         : std::malloc(needed))};
     if (!block.address)
-        throw DeviceError("out of memory: cannot allocate {} bytes ({:.1f} GiB)", bytes,
-                          static_cast<double>(bytes) / (1 << 30));
+        throw DeviceError("out of memory: {} more would pass {}", bytesText(bytes), memoryLimit().text);
     std::byte* address = block.address + alignment - reinterpret_cast<uintptr_t>(block.address) % alignment;
     std::memcpy(address - sizeof block, &block, sizeof block);
     if (isChecked && contents == Contents::Unspecified)

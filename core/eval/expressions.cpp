@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/base/scoped.h"
 #include "core/eval/interpreter.h"
 #include "core/eval/python/containers.h"
@@ -139,19 +140,23 @@ Value Interpreter::evaluateComprehension(const Node& comprehension) {
     Items results;
     runClauses(comprehension, 1, results);
     if (comprehension.text == "list")
-        return makeList(results);
+        return makeList(std::move(results));
     return comprehension.text == "generator" ? makeIterator(results) : collect(comprehension.text == "set", results);
 }
 
 void Interpreter::runClauses(const Node& comprehension, size_t clause, Items& results) {
     if (clause == comprehension.children.size()) {
+        checkItemCount(results.size() + 1);
         results.push_back(evaluate(comprehension[0]));
         return;
     }
     const Node& loop = comprehension[clause];
     if (loop.text == "async")
         throw Unsupported("async is not supported");
-    forEach(evaluate(loop[1]), [&](const Value& item) {
+    const Value source = evaluate(loop[1]);
+    if (clause + 1 == comprehension.children.size() && loop.children.size() == 2 && typeName(source) == "range")
+        checkItemCount(length(source));
+    forEach(source, [&](const Value& item) {
         assign(loop[0], item);
         if (std::all_of(loop.children.begin() + 2, loop.children.end(),
                         [this](const Node* test) { return isTrue(evaluate(*test)); }))

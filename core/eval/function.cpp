@@ -40,7 +40,7 @@ public:
     Value call(const CallArgs& args) override {
         Interpreter& interpreter = m_interpreter;
         if (interpreter.m_callDepth >= maxCallDepth)
-            throw RuntimeError("calls are nested more than {} deep", maxCallDepth).raisedAs("RecursionError");
+            throw RuntimeError("calls are nested deeper than the limit of {}", maxCallDepth).raisedAs("RecursionError");
         const auto scope =
             std::make_shared<Scope>(Scope{.names = bind(args), .parent = m_closure, .methodOwner = owner.lock()});
         if (!args.positional.empty())

@@ -103,6 +103,8 @@ Value Interpreter::lookUp(const Node& name) {
     }
     if (const Value* value = m_builtins.find(name.text))
         return *value;
+    if (name.text == "__file__" && !context().scriptPath.empty())
+        return context().scriptPath;
     for (const syntax::ImpliedImport& implied : syntax::impliedImports) {
         if (implied.name != name.text)
             continue;

@@ -1,5 +1,6 @@
 #include "core/eval/modules.h"
 
+#include "core/eval/data_files.h"
 #include "core/eval/embedded.h"
 #include "core/eval/interpreter.h"
 #include "core/eval/numpy/module.h"
@@ -41,6 +42,7 @@ const std::array nativeParts{
     NativePart{"__future__", nullptr, annotationName},
     NativePart{"collections.abc", nullptr, annotationName},
     NativePart{"_engine", engineNames},
+    NativePart{"_files", dataFileNames},
     NativePart{"numpy", numpyNames, numpyFunction},
     NativePart{"numpy.random", numpyRandomNames},
     NativePart{"stridescope", stridescopeNames},
@@ -58,6 +60,12 @@ const NativePart* nativePartOf(const std::string& module) {
 std::string_view librarySourceOf(std::string module) {
     std::replace(module.begin(), module.end(), '.', '_');
     return embeddedFile(module + "_module.py");
+}
+
+/// The list of known names does not cover these, so whatever they lack is taken to be real.
+bool isOnlyForFiles(const std::string& module) {
+    const std::string package = module.substr(0, module.find('.'));
+    return package == "os" || package == "pathlib" || package == "safetensors";
 }
 
 bool exists(const std::string& module) {
@@ -85,6 +93,8 @@ Value loadModule(const std::string& name) {
             *library = interpreter.runLibrary(librarySourceOf(name));
         }
         const Value* found = (*library)->find(attribute);
+        if (!found && isOnlyForFiles(name))
+            throw Unsupported("{}.{} is not supported", name, attribute);
         return found ? std::optional(*found) : std::nullopt;
     };
     return std::make_shared<Namespace>(name, native && native->names ? native->names() : Names{}, lookup);

@@ -118,7 +118,7 @@ Dims channelsLastOrder(int rank) {
 
 int64_t checkedNumel(const Dims& sizes) {
     if (sizes.size() > maxRank)
-        throw ShapeError("a tensor may have up to {} dimensions, but this one would have {}", maxRank, sizes.size());
+        throw ShapeError("a tensor of {} dimensions would pass the limit of {}", sizes.size(), maxRank);
     if (std::any_of(sizes.begin(), sizes.end(), [](int64_t size) { return size < 0; }))
         throw ShapeError("sizes cannot be negative, but they are {}", tupleText(sizes));
     if (std::find(sizes.begin(), sizes.end(), 0) != sizes.end())

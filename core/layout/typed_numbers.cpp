@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace stridescope {
@@ -10,7 +11,7 @@ namespace {
 
 template <class Number>
 std::vector<Number> listIn(std::string_view typed, const char* noun) {
-    std::string text(trimmed(typed));
+    std::string text(trimmed(typed.substr(typed.find('=') + 1))); // past any "shape="
     if (text.empty())
         throw ValueError("nothing is typed");
     for (const std::string_view wrapper : {"torch.Size", "tensor", "×"}) {
@@ -44,6 +45,34 @@ int64_t integerIn(std::string_view text) {
     if (numbers.size() != 1)
         throw ValueError("it takes one number");
     return numbers[0];
+}
+
+Layout layoutIn(std::string_view sizes, std::string_view strides, int64_t strideUnit) {
+    Layout layout = Layout::contiguous(dimsIn(sizes));
+    if (trimmed(strides).empty())
+        return layout;
+    layout.strides = dimsIn(strides);
+    if (layout.strides.size() != layout.sizes.size())
+        throw ValueError("{} cannot have {}", counted(layout.rank(), "dimension"),
+                         counted(std::ssize(layout.strides), "stride"));
+    for (int64_t& stride : layout.strides) {
+        if (stride % strideUnit != 0)
+            throw ValueError("a stride of {} is no whole number of elements of {} bytes", counted(stride, "byte"),
+                             strideUnit);
+        stride /= strideUnit;
+    }
+    layout.cellsNeeded();
+    return layout;
+}
+
+bool looksLikeBytes(std::string_view strides, int64_t itemSize) {
+    try {
+        const Dims numbers = dimsIn(strides);
+        return itemSize > 1 && std::count(numbers.begin(), numbers.end(), 0) < std::ssize(numbers) &&
+               std::all_of(numbers.begin(), numbers.end(), [=](int64_t stride) { return stride % itemSize == 0; });
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 std::vector<double> numbersIn(std::string_view text) {

@@ -1,4 +1,5 @@
 #include "core/autograd/variable.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/layout/result_layout.h"
 #include "core/layout/views.h"
@@ -109,6 +110,7 @@ Tensors splitEvery(const Tensor& input, int64_t length, int64_t dim) {
     const int64_t size = input.size(dim);
     if (length < 0 || (length == 0 && size > 0))
         throw ShapeError("dimension {} of {} cannot be split into pieces of {}", dim, input.text(), length);
+    checkItemCount(size == 0 ? 0 : size / length);
     Dims lengths(size == 0 ? 0 : (size - 1) / length, length);
     lengths.push_back(size - length * static_cast<int64_t>(lengths.size()));
     return splitInto(input, lengths, dim);
@@ -120,12 +122,14 @@ Tensors chunk(const Args& args) {
     if (count <= 0)
         throw RuntimeError("the number of chunks must be positive, but it is {}", count);
     const int64_t size = args.input().size(dim);
+    checkItemCount(size == 0 ? count : 0);
     return size == 0 ? splitInto(args.input(), Dims(count, 0), dim)
                      : splitEvery(args.input(), (size - 1) / count + 1, dim);
 }
 
 Tensors unbind(const Args& args) {
     const Tensor& input = args.input();
+    checkItemCount(input.size(args["dim"].integer()));
     Tensors pieces;
     for (int64_t i = 0; i < input.size(args["dim"].integer()); ++i)
         pieces.push_back(op("select", input, args["dim"], i));

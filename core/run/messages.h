@@ -14,6 +14,9 @@ inline constexpr int version = 1;
 /// The descriptor on which a worker speaks, since libraries print on the standard ones.
 inline constexpr int workerDescriptor = 3;
 
+/// The status with which a worker ends itself. It cannot say so in a message, since it may be in the middle of one.
+inline constexpr int exitPastMemoryLimit = 77;
+
 /// A worker on its standard streams writes this before its first frame.
 inline constexpr std::string_view greeting = "<stridescope worker>";
 
@@ -76,6 +79,7 @@ struct TileRequest {
     Layout matrix;
     int64_t rows = 1;
     int64_t columns = 1;
+    bool isExact = false; ///< Then `matrix` has any rank, and all its elements come as one row in their own dtype.
 
     bool operator==(const TileRequest&) const = default;
 };

@@ -2,9 +2,43 @@
 
 #include "core/run/spoiling_write.h"
 
+#include <algorithm>
+
 namespace stridescope {
 
 using namespace protocol;
+
+RunBuilder::RunBuilder(std::string host, std::string_view script) : RunBuilder(std::move(host)) {
+    m_scriptBytes = static_cast<int>(script.size());
+    m_scriptLines = 1 + static_cast<int>(std::count(script.begin(), script.end(), '\n'));
+}
+
+void RunBuilder::fit(SourceSpan& span) const {
+    span.line = std::clamp(span.line, 0, m_scriptLines);
+    span.endLine = std::clamp(span.endLine, 0, m_scriptLines);
+    span.column = std::clamp(span.column, 0, std::min(m_scriptBytes, INT32_MAX - 1) + 1);
+    span.begin = std::clamp(span.begin, 0, m_scriptBytes);
+    span.end = std::clamp(span.end, span.begin, m_scriptBytes);
+}
+
+void RunBuilder::fitSpans() {
+    const auto fitStatements = [this](auto& records) {
+        for (auto& record : records)
+            fit(record.statement);
+    };
+    fitStatements(m_run.steps);
+    fitStatements(m_run.tensors);
+    fitStatements(m_run.inputs);
+    fitStatements(m_run.changes);
+    for (Step& step : m_run.steps)
+        fit(step.span);
+    if (!m_run.failure)
+        return;
+    fit(m_run.failure->statement);
+    fit(m_run.failure->span);
+    for (SourceSpan& caller : m_run.failure->callers)
+        fit(caller);
+}
 
 Step& RunBuilder::stepAt(int index) {
     if (index < 0 || index >= std::ssize(m_run.steps))
@@ -79,6 +113,7 @@ void RunBuilder::take(Message message) {
 }
 
 Run RunBuilder::finish() && {
+    fitSpans();
     if (const std::optional<SpoilingWrite> write = spoilingWriteOf(m_run))
         m_run.failure->hint = write->text() + "; write to a clone, or use the op's out-of-place form";
     return std::move(m_run);
@@ -96,6 +131,7 @@ Run RunBuilder::abandon(Status status, std::string type, const std::string& what
     }
     m_run.status = status;
     m_run.failure = std::move(failure);
+    fitSpans();
     return std::move(m_run);
 }
 

@@ -12,6 +12,8 @@ class RunBuilder {
 public:
     /// `host` is the other machine that the worker is on, if it is.
     explicit RunBuilder(std::string host = {}) : m_host(std::move(host)) {}
+    /// The places that the worker names are then cut to fit this script, since views index it by them.
+    RunBuilder(std::string host, std::string_view script);
 
     /// Throws `ProtocolError` for a message that makes no sense at this point.
     void take(protocol::Message message);
@@ -22,11 +24,15 @@ public:
     Run abandon(Status status, std::string type, const std::string& what) &&;
 
 private:
+    void fit(SourceSpan& span) const;
+    void fitSpans();
     Step& stepAt(int index);
 
     void renumber(const protocol::Renumbered& storage);
 
     std::string m_host;
+    int m_scriptBytes = INT32_MAX;
+    int m_scriptLines = INT32_MAX;
     Run m_run;
     SourceSpan m_statement;
     int m_openStep = -1;

@@ -1,5 +1,7 @@
 #include "core/run/worker_death.h"
 
+#include "core/base/limits.h"
+
 #include <fmt/core.h>
 #include <sys/wait.h>
 
@@ -88,6 +90,10 @@ Run diedMidRun(RunBuilder builder, const WorkerCommand& command, int waitStatus,
         return run;
     }
     const int signal = signalOf(command, waitStatus);
+    if (signal == 0 && !command.isPython() && WEXITSTATUS(waitStatus) == protocol::exitPastMemoryLimit)
+        return std::move(builder).abandon(
+            Status::Error, "MemoryError",
+            "the run passed " + (command.host.empty() ? memoryLimit().text : "the limit on memory at " + command.host));
     if (signal == 0)
         return std::move(builder).abandon(
             Status::Crash, "Exit",

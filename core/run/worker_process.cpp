@@ -150,7 +150,7 @@ WorkerProcess::Progress WorkerProcess::follow(RunBuilder& builder, Deadline dead
 }
 
 Run WorkerProcess::run(const Target& target, const Request& request, const RunOptions& options) {
-    RunBuilder builder(m_command.host);
+    RunBuilder builder(m_command.host, request.script);
     try {
         if (std::optional<Run> refusal = awaitReadiness(options.stop))
             return std::move(*refusal);
@@ -226,10 +226,11 @@ Run WorkerProcess::abandon(RunBuilder builder, const RunOptions& options) {
     const int waitStatus = end();
     if (!m_channel.isOpen())
         return diedMidRun(std::move(builder), m_command, waitStatus, m_process->complaint());
-    return std::move(builder).abandon(Status::Timeout, "Timeout",
-                                      options.stop.stop_requested()
-                                          ? "the run was stopped"
-                                          : fmt::format("the run was stopped after {:g} s", options.limit.count()));
+    return std::move(builder).abandon(
+        Status::Timeout, "Timeout",
+        options.stop.stop_requested()
+            ? "the run was stopped"
+            : fmt::format("the run was stopped at the limit on run time, {:g} s", options.limit.count()));
 }
 
 template <class Answer>

@@ -100,7 +100,7 @@ Node* Parser::make(Kind kind, const SourceSpan& start, Nodes children, std::stri
     for (const Node* child : node.children)
         node.height = std::max(node.height, child ? child->height + 1 : 0);
     if (node.height > maxHeight)
-        throw SyntaxError("this chains more than {} operations", maxHeight).at(node.span);
+        throw SyntaxError("this chains more operations than the limit of {}", maxHeight).at(node.span);
     return &node;
 }
 
@@ -120,7 +120,7 @@ bool Parser::tries(const std::function<bool()>& attempt) {
 
 int Parser::deeper() const {
     if (m_depth >= maxNesting)
-        throw SyntaxError("this is nested too deeply").at(peek().span);
+        throw SyntaxError("this is nested deeper than the limit of about {} levels", maxNesting / 2).at(peek().span);
     return m_depth + 1;
 }
 

@@ -18,6 +18,8 @@ public:
     Storage(Place place, int64_t bytes, Contents contents);
     /// A stretch of another storage, as `from_numpy` makes. PyTorch does not know that the two share memory.
     Storage(std::shared_ptr<Storage> whole, int64_t offset, int64_t bytes);
+    /// Host memory from elsewhere, such as a mapped file. Only for a place whose device is the host.
+    Storage(Place place, std::shared_ptr<std::byte> memory, int64_t bytes);
     ~Storage();
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
@@ -48,6 +50,7 @@ private:
     int64_t m_writeCount = 0;
     bool m_isPinned = false;
     std::shared_ptr<Storage> m_whole;
+    std::shared_ptr<std::byte> m_adopted;
 };
 
 } // namespace stridescope

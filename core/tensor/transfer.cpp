@@ -36,6 +36,18 @@ Tensor tensorFromValues(const Values& values, const Dims& sizes, Place place) {
     return tensor;
 }
 
+Tensor tensorOver(std::shared_ptr<std::byte> memory, int64_t bytes, DType dtype, Place place) {
+    std::shared_ptr<Storage> storage;
+    if (context().deviceFor(place).isHost() && reinterpret_cast<uintptr_t>(memory.get()) % itemSize(dtype) == 0) {
+        storage = std::make_shared<Storage>(place, std::move(memory), bytes);
+    } else {
+        storage = std::make_shared<Storage>(place, bytes, Contents::Unspecified);
+        storage->device().upload(storage->address(), memory.get(), bytes);
+    }
+    return Tensor(std::make_shared<Tensor::Data>(Tensor::Data{
+        std::move(storage), Layout::contiguous({bytes / itemSize(dtype)}), dtype, std::make_shared<int64_t>(0)}));
+}
+
 void writeValues(const Tensor& tensor, const Values& values) {
     if (!tensor.layout().isContiguous() || tensor.dtype() != values.dtype) {
         copyInto(tensor, tensorFromValues(values, tensor.sizes(), tensor.place()));

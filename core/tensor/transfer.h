@@ -15,6 +15,8 @@ Values readStorage(const Tensor& tensor);
 
 /// A new contiguous tensor.
 Tensor tensorFromValues(const Values& values, const Dims& sizes, Place place);
+/// A vector over this host memory itself if the device can use it as it lies, and else over a copy.
+Tensor tensorOver(std::shared_ptr<std::byte> memory, int64_t bytes, DType dtype, Place place);
 void writeValues(const Tensor& tensor, const Values& values);
 
 /// Byte for byte, between storages of one size on any devices.

@@ -1,6 +1,7 @@
 #include "core/worker/engine_run.h"
 
 #include "core/autograd/variable.h"
+#include "core/base/limits.h"
 #include "core/eval/python/exceptions.h"
 #include "core/ops/table.h"
 #include "core/run/run_builder.h"
@@ -21,6 +22,10 @@ using Clock = std::chrono::steady_clock;
 
 double secondsSince(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Error outOfMemory() {
+    return RuntimeError("out of memory: this would pass {}", memoryLimit().text).raisedAs("MemoryError");
 }
 
 } // namespace
@@ -50,9 +55,9 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
     } catch (const Error& error) {
         fail(error, statement);
     } catch (const std::bad_alloc&) {
-        fail(RuntimeError("out of memory").raisedAs("MemoryError"), statement);
+        fail(outOfMemory(), statement);
     } catch (const std::length_error&) {
-        fail(RuntimeError("out of memory").raisedAs("MemoryError"), statement);
+        fail(outOfMemory(), statement);
     }
     m_recorder.scriptEnds();
     m_context.observer = nullptr;
@@ -245,9 +250,11 @@ protocol::Tile EngineRun::tile(const protocol::TileRequest& request) const {
     const auto owner = std::find_if(m_shown.begin(), m_shown.end(),
                                     [&](const Tensor& tensor) { return tensor.storage().id() == request.storage; });
     try {
-        if (owner == m_shown.end() || request.matrix.rank() != 2)
+        if (owner == m_shown.end() || (request.matrix.rank() != 2 && !request.isExact))
             return {};
         checkView(*owner, request.matrix, request.dtype);
+        if (request.isExact)
+            return {1, request.matrix.numel(), readValues(owner->alias(request.matrix, request.dtype))};
         return reduceToTile(owner->alias(request.matrix, request.dtype), request.rows, request.columns);
     } catch (const Error&) {
         return {};

@@ -2,6 +2,7 @@
 
 #include "core/autograd/dispatch.h"
 #include "core/autograd/variable.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/layout/views.h"
 #include "core/tensor/context.h"
@@ -14,7 +15,7 @@ namespace stridescope {
 namespace {
 
 // A loop must not be able to fill the memory of the program that shows its run.
-constexpr size_t maxSteps = 100'000;
+
 constexpr size_t maxFindings = 200;
 constexpr int64_t maxKernelTraceBytes = 12 << 20;
 constexpr size_t maxPrintedBytes = 1 << 20;
@@ -92,7 +93,7 @@ int Recorder::stepBegins(const StepStart& step) {
     open.isInFusedOp =
         (origin && origin->isInFusedOp) || (step.op && step.op->def.composite && !step.op->def.node.empty());
     open.isOwnReshape = open.isInFusedOp && step.name == "reshape";
-    if (m_level >= Recording::Trace && m_recorded.size() < maxSteps) {
+    if (m_level >= Recording::Trace && std::ssize(m_recorded) < traceLimit().most) {
         open.number = static_cast<int>(m_recorded.size());
         m_recorded.push_back(open);
         m_sink(protocol::StepBegan{{std::string(step.name),
@@ -106,8 +107,8 @@ int Recorder::stepBegins(const StepStart& step) {
                                     optionsOf(step),
                                     infosOf(step.inputs)}},
                m_open.empty());
-        if (m_recorded.size() == maxSteps)
-            reports({"limit", Severity::Note, fmt::format("the trace ends here, after {} steps", maxSteps)});
+        if (std::ssize(m_recorded) == traceLimit().most)
+            reports({"limit", Severity::Note, "recording ends here, at " + traceLimit().text});
     }
     m_open.push_back(open);
     if (!step.node.empty())
@@ -221,7 +222,8 @@ void Recorder::prints(const std::string& text) {
     m_sink(protocol::Printed{text.substr(0, maxPrintedBytes - m_printedBytes)}, true);
     m_printedBytes += text.size();
     if (m_printedBytes >= maxPrintedBytes)
-        reports({"limit", Severity::Note, fmt::format("the output is cut here, after {} bytes", maxPrintedBytes)});
+        reports({"limit", Severity::Note,
+                 fmt::format("the output is cut here, at the limit of {}", bytesText(maxPrintedBytes))});
 }
 
 } // namespace stridescope

@@ -3,6 +3,7 @@
 #include "core/ops/table.h"
 #include "core/run/channel.h"
 #include "core/worker/engine_run.h"
+#include "core/worker/memory_watch.h"
 #include "core/worker/op_list.h"
 #include "core/worker/trial_run.h"
 
@@ -51,6 +52,7 @@ int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
     std::ofstream("/proc/self/oom_score_adj") << 1000;
     const int incoming = usesStandardStreams ? STDIN_FILENO : workerDescriptor;
     exitWhenAbandoned(incoming);
+    watchMemory();
 
     Channel channel(incoming, usesStandardStreams ? dup(STDOUT_FILENO) : workerDescriptor);
     if (usesStandardStreams) {

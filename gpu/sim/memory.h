@@ -34,7 +34,13 @@ inline std::byte* find(uint64_t address, uint64_t bytes) {
 /// Reports the running thread's fault, and gives it scratch memory to finish on.
 std::byte* refuseAccess(uint64_t address, uint64_t bytes, uint64_t alignment);
 
+/// If set, it hears of each access by the engine's own kernels, so that their sectors can be counted.
+inline void (*onAccess)(uint64_t address, uint64_t bytes) = nullptr;
+
 inline std::byte* access(uint64_t address, uint64_t bytes, uint64_t alignment) {
+    if (onAccess)
+        onAccess(address, bytes);
+
     std::byte* host = find(address, bytes);
     return host && address % alignment == 0 ? host : refuseAccess(address, bytes, alignment);
 }

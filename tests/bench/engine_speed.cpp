@@ -76,10 +76,12 @@ void timeProduct(int m, int k, int n, bool isTransposed) {
         [&] { return lastStatement(script); }, [&] { return bestOf(direct); });
 }
 
-void timeTracing(const std::string& statement) {
-    const std::string script = "x = torch.ones(1500, 1500, requires_grad=True)\nfor i in range(200):\n    " + statement;
+void timeTracing(int side, const std::string& statement) {
+    const std::string script =
+        fmt::format("x = torch.ones({0}, {0}, requires_grad=True)\nfor i in range(200):\n    {1}", side, statement);
     report(
-        statement, "untraced", [&] { return ran({.script = script, .recording = Recording::Trace}).seconds; },
+        fmt::format("{} on ({}, {})", statement, side, side), "untraced",
+        [&] { return ran({.script = script, .recording = Recording::Trace}).seconds; },
         [&] { return ran({.script = script, .recording = Recording::Outcome}).seconds; });
 }
 
@@ -104,7 +106,9 @@ int main() { // NOLINT(bugprone-exception-escape): a workload that fails is best
     timeProduct(1500, 1500, 1500, false);
     timeProduct(300, 300, 300, false);
     timeProduct(4000, 200, 60, true);
-    for (const char* statement : {"y = x.t() + x", "y = x.softmax(1)", "(x * x).sum().backward()"})
-        timeTracing(statement);
+    for (const char* statement : {"y = x.t() + x", "y = x.softmax(1)", "(x * x).sum().backward()"}) {
+        timeTracing(1500, statement);
+        timeTracing(2048, statement);
+    }
     return 0;
 }

@@ -167,6 +167,22 @@ int64_t kilobytesOf(const QString& process, const QByteArray& measure) {
     return total;
 }
 
+void measureReruns(const WindowDriver& user) {
+    std::printf("Memory of the window and its workers, over re-runs of an edited script\n");
+    user.editor().document()->setModified(false);
+    user.trigger("example.padded-rows");
+    const QString script = user.editor().toPlainText();
+    for (int run = 1; run <= 10'000; ++run) {
+        user.editor().setPlainText(script + QStringLiteral("extra = torch.rand(%1)\n").arg(run % 97));
+        while (user.window->focus().latest()->request.script != user.editor().script())
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete); // as the real event loop does
+        if (run == 100 || run == 1000 || run % 5000 == 0)
+            std::printf("  after %-38d %ld MB\n", run,
+                        kilobytesOf(QString::number(QApplication::applicationPid()), "Rss:") / 1000);
+    }
+}
+
 /// This program again, which opens an example as the real one does and says when its result is on screen.
 void timeLaunches() {
     std::printf("From launch to an example's result on screen; memory at rest, workers included\n");
@@ -212,6 +228,8 @@ int main(int argc, char** argv) {
         timePanAndZoom(user);
     if (part.isEmpty() || part == "trace")
         timeLongTrace(user);
+    if (part.isEmpty() || part == "memory")
+        measureReruns(user);
 
     return 0;
 }

@@ -47,7 +47,7 @@ private slots:
             "");
         row("uninitialized-read", "e = torch.empty(3)\ne[[0, 2]] = 1\ne[0] + 1\ne[1] + 1", "5: add reads element [()]");
         row("device", "x.cuda().cpu().cuda()", "2: tensors on cuda are computed on the CPU");
-        row("limit", "for i in range(100001): x.t()", "the trace ends here");
+        row("limit", "for i in range(100001): x.t()", "the limit on a trace");
     }
     void areMadeWhenDueAndOnlyThen() {
         QFETCH(QString, kind);

@@ -48,8 +48,7 @@ private slots:
                                             "put element [2, 2] in cell 8, but the storage has only 6 cells | ");
         row("x.as_strided((2,), (2**62,), 2**62)", "RuntimeError 2:1 as_strided: the layout needs 4611686018427387904 "
                                                    "+ 4611686018427387904, which overflows 64 bits | ");
-        row("torch.ones([1] * 65)",
-            "RuntimeError 2:1 ones: a tensor may have up to 64 dimensions, but this one would have 65 | ");
+        row("torch.ones([1] * 65)", "RuntimeError 2:1 ones: a tensor of 65 dimensions would pass the limit of 64 | ");
         row("x.sum(2)", "IndexError 2:1 sum: dimension 2 is out of range: it must be from -2 to 1 | ");
         row("y = x.sofmax(0)", "AttributeError 2:5 Tensor has no attribute 'sofmax' | did you mean 'softmax'?");
         row("torch.cummax(x, 0)",
@@ -59,9 +58,9 @@ private slots:
         row("x.to_sparse()", "Unsupported 2:1 Tensor.to_sparse is not supported: the engine has no sparse tensors | "
                              "real PyTorch can run it: use the target torch");
         row("import sys, os, matplotlib.pyplot as plt\nos.getcwd()",
-            "Unsupported 3:1 the module os is not supported | real PyTorch can run it: use the target torch");
+            "Unsupported 3:1 os.getcwd is not supported | real PyTorch can run it: use the target torch");
         row("from os import getcwd",
-            "Unsupported 2:1 the module os is not supported | real PyTorch can run it: use the target torch");
+            "Unsupported 2:1 os.getcwd is not supported | real PyTorch can run it: use the target torch");
         row("try: open('a')\nexcept Exception: pass",
             "Unsupported 2:6 the builtin open is not supported | real PyTorch can run it: use the target torch");
         row("def f(): yield 1", "Unsupported 2:10 generator functions (yield) are not supported | real PyTorch can run "

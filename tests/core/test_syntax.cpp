@@ -60,7 +60,8 @@ private slots:
                                             << "3:6 expected the end of the statement, but found 'x'";
         QTest::newRow("typo at the end") << "import torch\nx = torch.ones(2)\nx.sum() backward()"
                                          << "3:9 expected the end of the statement, but found 'backward'";
-        QTest::newRow("nesting") << QString(1000, u'(') + QString(1000, u')') << "1:200 this is nested too deeply";
+        QTest::newRow("nesting") << QString(1000, u'(') + QString(1000, u')')
+                                 << "1:200 this is nested deeper than the limit of about 200 levels";
     }
     void saysWhereAMistakeIs() {
         QFETCH(QString, source);

@@ -117,6 +117,30 @@ private slots:
                         "ProtocolError");
     }
 
+    void memoryStaysFlatOverTenThousandRuns() {
+        Session session;
+        const Target target = Target::parse("cpu");
+        const auto pagesAfter = [&](int runs) {
+            for (int run = 0; run < runs; ++run) {
+                const char* ending = run % 2 == 0 ? "f(x).sum().backward()" : "x.view(99)";
+                session.run(target,
+                            {.script = fmt::format("x = torch.rand({}, requires_grad=True)\ndef f(a): return a * x\n{}",
+                                                   run % 50, ending),
+                             .recording = Recording::History},
+                            {});
+                session.keepLastRun();
+            }
+            const auto pagesOf = [](const QString& process) {
+                return QByteArray::fromStdString(readFile("/proc/" + process + "/statm")).split(' ').value(1).toLong();
+            };
+            return pagesOf("self") + pagesOf(QString::number(session.lend(target)->processId()));
+        };
+        const int64_t early = pagesAfter(500);
+        const int64_t late = pagesAfter(10'000);
+        QVERIFY2(early > 0 && late - early < 128,
+                 qPrintable(QStringLiteral("from %1 to %2 pages").arg(early).arg(late)));
+    }
+
     void aTileKeepsALoneNanAndASpike() {
         Session session;
         const Run run =

@@ -1,6 +1,7 @@
 #include "tests/support/window_driver.h"
 
 #include "app/gui/export_dialog.h"
+#include "app/gui/process_setup.h"
 #include "views/common/theme.h"
 #include "views/layout/layout_canvas.h"
 #include "views/script/script_editor.h"
@@ -13,7 +14,7 @@
 #include <QTest>
 #include <QTreeView>
 
-#include <clocale>
+#include <QMessageBox>
 
 namespace stridescope::test {
 namespace {
@@ -32,7 +33,7 @@ QString rowsText(const QAbstractItemModel& model, const QModelIndex& parent) {
 } // namespace
 
 IsolatedApplication::IsolatedApplication(int& argc, char** argv) : QApplication(argc, argv) {
-    std::setlocale(LC_NUMERIC, "C");
+    setUpProcess();
     qputenv("XDG_CONFIG_HOME", m_home.filePath("config").toUtf8());
     qputenv("XDG_DATA_HOME", m_home.filePath("data").toUtf8());
     applyTheme(false);
@@ -65,6 +66,20 @@ QString WindowDriver::traceText() const {
 
 bool WindowDriver::isInFront(const char* panel) const {
     return !find<QWidget>(panel).visibleRegion().isEmpty();
+}
+
+QString WindowDriver::messageAfter(const std::function<void()>& act) const {
+    QString text;
+    QTimer reader;
+    QObject::connect(&reader, &QTimer::timeout, [&] {
+        if (auto* box = window->findChild<QMessageBox*>()) {
+            text = box->text();
+            box->reject();
+        }
+    });
+    reader.start(5);
+    act();
+    return text;
 }
 
 bool WindowDriver::settles() const {

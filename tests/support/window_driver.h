@@ -43,6 +43,9 @@ public:
     QString traceText() const;
     bool isInFront(const char* panel) const;
 
+    /// Closes the message box that `act` brings up, and gives its text.
+    QString messageAfter(const std::function<void()>& act) const;
+
     bool settles() const;
     bool trigger(const char* action) const;
     bool paste(const QString& text) const;

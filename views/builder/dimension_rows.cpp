@@ -2,7 +2,9 @@
 
 #include "views/common/widgets.h"
 
+#include <QClipboard>
 #include <QGridLayout>
+#include <QGuiApplication>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QSlider>
@@ -56,6 +58,11 @@ DimensionRows::DimensionRows()
         m_grid->addWidget(makeLabel(title, "muted"), 0, column++, Qt::AlignBottom);
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
+    QToolButton* type =
+        named(makeButton(tr("paste…"), "link"), "typeLayout", tr("Paste or type all sizes and strides"));
+    type->setToolTip(type->accessibleName());
+    connect(type, &QToolButton::clicked, this, [this] { emit textGiven({}, false); });
+    buttons->addWidget(type);
     buttons->addWidget(m_remove);
     buttons->addWidget(m_add);
     m_grid->addLayout(buttons, 0, column);
@@ -72,6 +79,8 @@ void DimensionRows::addRow() {
           tr("Slider for the stride of dimension %1").arg(dim));
     row.slider->setFocusPolicy(Qt::NoFocus); // its spin box does the same by keyboard
     row.slider->setPageStep(1);
+    row.size->installEventFilter(this);
+    row.stride->installEventFilter(this);
     connect(row.size, &QSpinBox::valueChanged, this, [this, dim](int size) { emit sizeEdited(dim, size); });
     connect(row.stride, &QSpinBox::valueChanged, this,
             [this, dim](int stride) { emit strideEdited(dim, stride, false); });
@@ -86,6 +95,18 @@ void DimensionRows::addRow() {
     setTabOrder(m_rows.empty() ? static_cast<QWidget*>(m_add) : m_rows.back().stride, row.size);
     setTabOrder(row.size, row.stride);
     m_rows.push_back(row);
+}
+
+bool DimensionRows::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() != QEvent::KeyPress || !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Paste))
+        return false;
+    const QString text = QGuiApplication::clipboard()->text().simplified();
+    bool isOneNumber = false;
+    text.toLongLong(&isOneNumber);
+    if (!isOneNumber)
+        emit textGiven(
+            text, std::any_of(m_rows.begin(), m_rows.end(), [=](const Row& row) { return row.stride == watched; }));
+    return !isOneNumber;
 }
 
 void DimensionRows::setDimensions(const Layout& layout) {

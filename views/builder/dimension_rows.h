@@ -27,6 +27,8 @@ signals:
     void strideEdited(int dim, int stride, bool isDragged);
     void additionRequested();
     void removalRequested();
+    /// More than a number has been pasted into a box. With no text, the user wants to type.
+    void textGiven(const QString& text, bool isOfStrides);
 
 private:
     struct Row {
@@ -37,6 +39,7 @@ private:
     };
 
     void addRow();
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
     QGridLayout* m_grid;
     QToolButton* m_add;

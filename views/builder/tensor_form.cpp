@@ -3,6 +3,7 @@
 #include "core/analysis/presets.h"
 #include "core/layout/facts.h"
 #include "views/builder/dimension_rows.h"
+#include "views/builder/layout_dialog.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
 
@@ -44,6 +45,7 @@ TensorForm::TensorForm() : m_dimensions(new DimensionRows) {
     connect(m_dimensions, &DimensionRows::strideEdited, this, [this](int dim, int stride, bool isDragged) {
         changeLayout([=](Layout& layout) { layout.strides[dim] = stride; }, isDragged);
     });
+    connect(m_dimensions, &DimensionRows::textGiven, this, &TensorForm::takeText);
     connect(m_dimensions, &DimensionRows::additionRequested, this, &TensorForm::addDimension);
     connect(m_dimensions, &DimensionRows::removalRequested, this, [this] {
         changeLayout([](Layout& layout) {
@@ -72,6 +74,16 @@ void TensorForm::addDimension() {
         wider.strides.insert(wider.strides.begin(), std::max<int64_t>(layout.cellsNeeded() - layout.offset, 1));
         setSizes(layout, wider.sizes, wider.strides);
     });
+}
+
+/// A paste that leaves no doubt takes effect at once. Pasted sizes come with contiguous strides.
+void TensorForm::takeText(const QString& text, bool isOfStrides) {
+    const QString sizes = isOfStrides || text.isEmpty() ? toQt(tupleText(m_shown.layout.sizes)) : text;
+    auto* dialog = new LayoutDialog(sizes, isOfStrides ? text : QString(), m_shown.dtype, this);
+    connect(dialog, &LayoutDialog::chosen, this, [this](const Layout& chosen) {
+        changeLayout([chosen](Layout& layout) { layout = {chosen.sizes, chosen.strides, layout.offset}; });
+    });
+    dialog->isClear() && !text.isEmpty() ? dialog->accept() : dialog->open();
 }
 
 QLayout* TensorForm::makeIdentityRow() {
@@ -149,6 +161,7 @@ QLayout* TensorForm::makePresets() {
 
 void TensorForm::showDeclaration(const Declaration& declaration, const QStringList& names, const QStringList& owners) {
     const TensorSpec& spec = declaration.spec;
+    m_shown = spec;
     const bool isView = !spec.owner.empty();
     std::vector<std::pair<QString, QVariant>> choices;
     for (const QString& name : names)

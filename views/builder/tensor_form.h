@@ -37,7 +37,9 @@ private:
     QLayout* makePresets();
     void changeLayout(const std::function<void(Layout&)>& change, bool isContinuation = false);
     void addDimension();
+    void takeText(const QString& text, bool isOfStrides);
 
+    TensorSpec m_shown;
     QComboBox* m_tensor = nullptr;
     QComboBox* m_dtype = nullptr;
     QComboBox* m_fill = nullptr;

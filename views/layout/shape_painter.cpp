@@ -2,13 +2,13 @@
 
 #include "core/base/error.h"
 #include "views/common/qt_text.h"
+#include "views/common/saved_file.h"
 
 #include <QGuiApplication>
 #include <QImage>
 #include <QPainter>
 #include <QPainterPath>
 #include <QPdfWriter>
-#include <QSaveFile>
 
 namespace stridescope {
 namespace {
@@ -127,7 +127,7 @@ void savePicture(const Picture& picture, double width, double height, const std:
     } else if (isWritten) {
         throw UsageError("Cannot save {}: the name must end in .svg, .png or .pdf", path);
     }
-    if (!isWritten || !file.commit())
+    if (!isWritten || !commitWhole(file))
         throw UsageError("Cannot save {}: {}", path, file.errorString().toStdString());
 }
 

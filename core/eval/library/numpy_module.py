@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import math
+import os
 from typing import Any
 
 import _engine
+import _files
 import numpy as np
 import torch
+
+
+def load(file: Any, mmap_mode: str | None = None, allow_pickle: bool = False) -> Any:
+    if mmap_mode not in (None, "r", "c"):
+        _engine.unsupported("a mapping that writes to its file")
+    loaded = _files.load_numpy(os.fspath(file))
+    return np.lib.npyio.NpzFile(*loaded) if isinstance(loaded, tuple) else loaded
 
 
 def asarray(a: Any, dtype: Any = None, order: str | None = None) -> Any:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 import _engine
+import _files
 import torch
 
 
@@ -91,3 +93,15 @@ def set_num_threads(count: int) -> None:
 
 def use_deterministic_algorithms(mode: bool, warn_only: bool = False) -> None:
     """The engine has no others."""
+
+
+def load(
+    f: Any, map_location: Any = None, pickle_module: Any = None, *, weights_only: Any = None, mmap: Any = None
+) -> Any:
+    def place_for(saved: str) -> Any:
+        if isinstance(map_location, dict):
+            return map_location.get(saved, saved)
+        # A function is there to keep the storage that it is given, which is on the CPU.
+        return saved if map_location is None else "cpu" if callable(map_location) else map_location
+
+    return _files.load_torch(os.fspath(f), place_for, weights_only is not False)

@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
@@ -22,7 +23,7 @@ std::string identityOf(const Value& key) {
         return key.as<Object>() ? fmt::format("{}", static_cast<const void*>(key.as<Object>())) : repr(key);
     std::string text = "(";
     for (const Value& item : sequence->items)
-        text += identityOf(item) + ",";
+        checkStringBytes((text += identityOf(item) + ",").size());
     return text + ")";
 }
 
@@ -87,8 +88,10 @@ Value Dict::item(const Value& key) {
 
 void Dict::setItem(const Value& key, const Value& value) {
     const std::string identity = identityOf(key);
-    if (!m_keys.find(identity))
+    if (!m_keys.find(identity)) {
+        checkItemCount(length() + 1);
         m_keys.set(identity, key);
+    }
     m_values.set(identity, value);
 }
 

@@ -58,6 +58,7 @@ void addExceptionClasses(Names& builtins) {
            {"ArithmeticError", "AssertionError", "AttributeError", "ImportError", "LookupError", "MemoryError",
             "NameError", "OSError", "RuntimeError", "StopIteration", "TypeError", "ValueError", "Warning"});
     derive("ArithmeticError", {"OverflowError", "ZeroDivisionError"});
+    derive("OSError", {"FileNotFoundError", "PermissionError"});
     derive("LookupError", {"IndexError", "KeyError"});
     derive("RuntimeError", {"NotImplementedError", "RecursionError"});
     derive("Warning", {"UserWarning", "DeprecationWarning"});

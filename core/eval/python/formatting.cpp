@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
 #include "core/eval/python/strings.h"
@@ -12,6 +13,8 @@ namespace {
 /// fmt's specifications are Python's, less "," and "%".
 template <class T>
 std::string formatWith(const std::string& specification, const T& value) {
+    for (size_t at = 0; (at = specification.find_first_of("123456789", at)) != std::string::npos; ++at)
+        checkStringBytes(std::strtoull(&specification[at], nullptr, 10)); // a width or a precision
     try {
         return fmt::format(fmt::runtime("{:" + specification + "}"), value);
     } catch (const fmt::format_error&) {

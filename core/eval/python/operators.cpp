@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/eval/python/protocols.h"
 #include "core/eval/python/strings.h"
 #include "core/eval/torch/op_calls.h"
@@ -5,8 +6,6 @@
 
 namespace stridescope::eval {
 namespace {
-
-constexpr int64_t longestString = int64_t{1} << 30;
 
 template <class T>
 std::optional<Value> compare(std::string_view op, const T& a, const T& b) {
@@ -20,7 +19,7 @@ std::optional<Value> compare(std::string_view op, const T& a, const T& b) {
 }
 
 [[noreturn]] void refuseLargeInteger() {
-    throw Unsupported("integers beyond 64 bits are not supported");
+    throw Unsupported("integers past the limit of 64 bits are not supported");
 }
 
 int64_t exactProduct(int64_t a, int64_t b) {
@@ -88,12 +87,15 @@ std::optional<Value> arithmetic(std::string_view op, const Scalar& a, const Scal
 std::optional<Value> stringArithmetic(std::string_view op, const std::string& text, const Value& other) {
     if (op == "%")
         return formatWithPercent(text, other);
-    if (const auto* second = other.as<std::string>())
-        return op == "+" ? Value(text + *second) : compare(op, text, *second);
+    if (const auto* second = other.as<std::string>()) {
+        if (op != "+")
+            return compare(op, text, *second);
+        checkStringBytes(text.size() + second->size());
+        return text + *second;
+    }
     if (op != "*" || !other.as<Scalar>())
         return std::nullopt;
-    if (exactProduct(other.toInt(), std::ssize(text)) > longestString)
-        throw RuntimeError("the string would be longer than {} bytes", longestString).raisedAs("MemoryError");
+    checkStringBytes(exactProduct(std::max<int64_t>(other.toInt(), 0), std::ssize(text)));
     std::string repeated;
     for (int64_t i = 0; i < other.toInt() && !text.empty(); ++i)
         repeated += text;

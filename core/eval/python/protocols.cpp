@@ -1,5 +1,6 @@
 #include "core/eval/python/protocols.h"
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/eval/known_names.h"
 #include "core/eval/python/containers.h"
@@ -159,6 +160,7 @@ void forEach(const Value& value, const ItemVisitor& visit) {
                 return;
         }
     } else if (const auto* tensor = value.as<Tensor>(); tensor && tensor->rank() > 0) {
+
         forEach(getAttribute(value, "unbind")({}), visit);
     } else {
         throw TypeError("{} cannot be iterated over", tensor ? "a 0-d tensor" : "a value of type " + typeName(value));
@@ -166,8 +168,11 @@ void forEach(const Value& value, const ItemVisitor& visit) {
 }
 
 Items itemsOf(const Value& value) {
+    if (Object* object = value.as<Object>(); object && object->typeName() == "range")
+        checkItemCount(object->length());
     Items items;
     forEach(value, [&](const Value& item) {
+        checkItemCount(items.size() + 1);
         items.push_back(item);
         return true;
     });
@@ -186,7 +191,8 @@ void checkStack() {
     const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     shallowest = std::max(shallowest, here);
     if (shallowest - here > stackBudget)
-        throw RuntimeError("calls or values are nested too deeply").raisedAs("RecursionError");
+        throw RuntimeError("calls or values are nested past the limit of {} of stack", bytesText(stackBudget))
+            .raisedAs("RecursionError");
 }
 
 } // namespace stridescope::eval

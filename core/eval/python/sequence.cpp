@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
@@ -6,8 +7,6 @@
 
 namespace stridescope::eval {
 namespace {
-
-constexpr int64_t longestSequence = int64_t{1} << 26;
 
 Items::iterator findItem(Items& items, const Value& wanted) {
     const auto found =
@@ -32,8 +31,10 @@ std::string Sequence::typeName() const {
 
 std::string Sequence::repr() {
     std::vector<std::string> parts;
-    for (size_t i = 0; i < items.size(); ++i)
+    for (size_t i = 0, bytes = 0; i < items.size(); ++i) {
         parts.push_back((fields.empty() ? "" : fmt::format("{}=", fields[i])) + eval::repr(items[i]));
+        checkStringBytes(bytes += parts.back().size());
+    }
     if (!fields.empty())
         return fmt::format("torch.return_types.{}(\n{})", resultOf, join(parts, ",\n"));
     const std::string inside = join(parts, ", ");
@@ -65,11 +66,15 @@ std::optional<Value> Sequence::listMethod(const std::string& name) {
         });
     };
     if (name == "append")
-        return change("item", [this](const Items& a) { items.push_back(a[0]); });
+        return change("item", [this](const Items& a) {
+            checkItemCount(items.size() + 1);
+            items.push_back(a[0]);
+        });
     if (name == "extend")
         return change("items", [this](const Items& a) { binary("+=", a[0], false); });
     if (name == "insert")
         return change("index, item", [this](const Items& a) {
+            checkItemCount(items.size() + 1);
             items.insert(items.begin() + Slice(a[0], {}, {}).over(length()).start, a[1]);
         });
     if (name == "remove")
@@ -122,6 +127,7 @@ void Sequence::setItem(const Value& key, const Value& value) {
     const Progression picks = slice->over(length());
     if (picks.step != 1)
         throw Unsupported("assigning to a stepped slice of a list is not supported");
+    checkItemCount(items.size() + replacement.size() - picks.count);
     const auto first = items.begin() + picks.start;
     items.insert(items.erase(first, first + picks.count), replacement.begin(), replacement.end());
 }
@@ -135,25 +141,25 @@ void Sequence::forEach(const ItemVisitor& visit) {
 std::optional<Value> Sequence::binary(std::string_view op, const Value& other, bool isReflected) {
     if (op == "+=" && flavour == List) {
         const Items more = itemsOf(other);
+        checkItemCount(items.size() + more.size());
         items.insert(items.end(), more.begin(), more.end());
         return self();
     }
     if (op == "*" && other.as<Scalar>()) {
-        if (checkedProduct(other.toInt(), length()) > longestSequence)
-            throw RuntimeError("the {} would have more than {} items", typeName(), longestSequence)
-                .raisedAs("MemoryError");
+        checkItemCount(checkedProduct(std::clamp<int64_t>(other.toInt(), 0, INT32_MAX), length()));
         Items repeated;
         for (int64_t i = 0; i < other.toInt() && !items.empty(); ++i)
             repeated.insert(repeated.end(), items.begin(), items.end());
-        return std::make_shared<Sequence>(flavour, repeated);
+        return std::make_shared<Sequence>(flavour, std::move(repeated));
     }
     const Sequence* second = other.as<Sequence>();
     if (!second || isReflected || (flavour == List) != (second->flavour == List))
         return std::nullopt;
     if (op == "+") {
+        checkItemCount(items.size() + second->items.size());
         Items joined = items;
         joined.insert(joined.end(), second->items.begin(), second->items.end());
-        return std::make_shared<Sequence>(flavour, joined);
+        return std::make_shared<Sequence>(flavour, std::move(joined));
     }
     const bool compares = op == "==" || op == "!=" || op == "<" || op == "<=" || op == ">" || op == ">=";
     return compares ? std::optional(compareItems(op, items, second->items)) : std::nullopt;

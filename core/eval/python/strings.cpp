@@ -1,5 +1,6 @@
 #include "core/eval/python/strings.h"
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
@@ -20,6 +21,13 @@ std::vector<std::string> splitAt(const std::string& text, const std::string& sep
         parts.push_back(text.substr(begin, end - begin));
     parts.push_back(text.substr(begin));
     return parts;
+}
+
+std::string checkedJoin(const std::vector<std::string>& parts, const std::string& separator) {
+    size_t bytes = 0;
+    for (const std::string& part : parts)
+        checkStringBytes((bytes += part.size() + separator.size()) - separator.size());
+    return join(parts, separator);
 }
 
 Value splitText(std::string text, const Value& separator) {
@@ -66,13 +74,13 @@ std::optional<Value> stringMethod(const std::string& text, const std::string& na
             std::vector<std::string> parts;
             for (const Value& item : itemsOf(a[0]))
                 parts.push_back(item.toText());
-            return join(parts, text);
+            return checkedJoin(parts, text);
         });
     if (name == "split")
         return function(name, "sep?", [text](const Items& a) { return splitText(text, a[0]); });
     if (name == "replace")
         return function(name, "old, new",
-                        [text](const Items& a) { return join(splitAt(text, a[0].toText()), a[1].toText()); });
+                        [text](const Items& a) { return checkedJoin(splitAt(text, a[0].toText()), a[1].toText()); });
     if (name == "strip" || name == "lstrip" || name == "rstrip")
         return function(name, "chars?", [text, name](const Items& a) { return stripped(text, name, a[0]); });
     if (name == "startswith" || name == "endswith")

@@ -15,7 +15,24 @@ Value::Value(const Tensor& tensor) {
 
 Value::Value(std::shared_ptr<Object> object) {
     if (object)
-        m_value = std::move(object);
+        m_value = Held(std::move(object));
+}
+
+Value::Held::~Held() {
+    thread_local std::vector<std::shared_ptr<Object>>* waiting = nullptr;
+    if (pointer.use_count() != 1)
+        return;
+    if (waiting) {
+        waiting->push_back(std::move(pointer));
+        return;
+    }
+    std::vector<std::shared_ptr<Object>> objects;
+    waiting = &objects;
+    for (pointer.reset(); !objects.empty(); pointer.reset()) {
+        pointer = std::move(objects.back());
+        objects.pop_back();
+    }
+    waiting = nullptr;
 }
 
 Scalar Value::toNumber() const {

@@ -39,8 +39,8 @@ public:
     template <class T>
     auto* as() const {
         if constexpr (std::is_base_of_v<Object, T>) {
-            const auto* object = std::get_if<std::shared_ptr<Object>>(&m_value);
-            return object ? dynamic_cast<T*>(object->get()) : nullptr;
+            const auto* object = std::get_if<Held>(&m_value);
+            return object ? dynamic_cast<T*>(object->pointer.get()) : nullptr;
         } else {
             return std::get_if<T>(&m_value);
         }
@@ -55,8 +55,19 @@ public:
     Value operator()(const CallArgs& args) const;
 
 private:
-    std::variant<std::monostate, Scalar, std::string, Tensor, DType, MemoryFormat, Place, std::shared_ptr<Object>>
-        m_value;
+    /// Frees objects from a work list, since a long chain of them would overflow the stack.
+    struct Held {
+        explicit Held(std::shared_ptr<Object> object) : pointer(std::move(object)) {}
+        Held(const Held&) = default;
+        Held(Held&&) = default;
+        Held& operator=(const Held&) = default;
+        Held& operator=(Held&&) = default;
+        ~Held();
+
+        std::shared_ptr<Object> pointer;
+    };
+
+    std::variant<std::monostate, Scalar, std::string, Tensor, DType, MemoryFormat, Place, Held> m_value;
 };
 
 using Items = std::vector<Value>;

@@ -1,6 +1,7 @@
 #include "core/eval/torch/tensor_data.h"
 
 #include "core/autograd/dispatch.h"
+#include "core/base/limits.h"
 #include "core/eval/numpy/array.h"
 #include "core/eval/python/containers.h"
 #include "core/eval/python/protocols.h"
@@ -82,6 +83,9 @@ Tensor tensorFromData(const Value& data, std::optional<DType> dtype, Place place
 }
 
 Value nestedList(const Tensor& tensor) {
+    for (int64_t items = 1; const int64_t size : tensor.sizes())
+        checkItemCount(items = checkedProduct(items, size));
+
     int64_t next = 0;
     return nested(readValues(tensor), tensor.sizes(), 0, next);
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import contextlib
 import dataclasses
 import math
@@ -14,7 +15,7 @@ from .source import Source
 from .tensors import MOST_INLINE_VALUES, Describer, is_plain, is_readable, tensors_in
 from .wire import Channel, Fields
 
-MOST_STEPS = 100_000
+MOST_STEPS = int(_limit) if (_limit := os.environ.get("STRIDESCOPE_TRACE_LIMIT", "")).isdecimal() else 100_000
 MOST_VALUES_IN_ALL = 64 << 20
 
 
@@ -105,7 +106,7 @@ class Steps:
             fields["options"] = _options(*step.inputs)
         self._channel.post(wire.encode("step", step=fields))
         if self._count == MOST_STEPS:
-            message = f"the trace ends here, after {MOST_STEPS} steps"
+            message = f"recording ends here, at the limit on a trace, {MOST_STEPS} steps (STRIDESCOPE_TRACE_LIMIT)"
             self._channel.post(wire.finding("limit", wire.NOTE, message, step.span["line"]))
 
     def end(self, step: Step, outputs: object, **extra: object) -> None:

@@ -25,6 +25,8 @@ def _blocks(matrix: torch.Tensor, dim: int, most: int, extreme: str) -> torch.Te
 def tile_of(owner: torch.Tensor, request: Fields) -> Fields:
     layout, rows, columns = request["matrix"], request["rows"], request["columns"]
     matrix = cells_of(owner).as_strided(layout["sizes"], layout["strides"], layout["offset"])
+    if request.get("exact"):
+        return {"rows": 1, "columns": matrix.numel(), "values": values_of(matrix)}
     matrix = _blocks(matrix, 0, rows, "amax") if matrix.stride(0) == 0 else matrix
     highest, lowest = (
         _blocks(_blocks(matrix, 1, columns, extreme), 0, rows, extreme).cpu().double() for extreme in ("amax", "amin")

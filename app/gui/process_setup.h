@@ -1,0 +1,8 @@
+#pragma once
+
+namespace stridescope {
+
+/// Once the QApplication exists.
+void setUpProcess();
+
+} // namespace stridescope

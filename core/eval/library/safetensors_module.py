@@ -1,0 +1,1 @@
+"""`safetensors`, of which only `load_file` in its submodules works."""

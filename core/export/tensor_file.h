@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/run/messages.h"
+
+namespace stridescope {
+
+using TileSource = std::function<std::optional<protocol::Tile>(const protocol::TileRequest&)>;
+
+/// Throws a `UsageError` unless it ends in .npy or .csv.
+void checkTensorFileName(const std::string& path);
+
+/// Writes its exact values, those that the snapshot lacks from `tiles`. Throws a `UsageError`, and then any file of
+/// that name is as it was.
+void saveTensor(const TensorSnapshot& tensor, const std::string& path, const TileSource& tiles);
+
+} // namespace stridescope

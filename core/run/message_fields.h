@@ -1,0 +1,143 @@
+#pragma once
+
+#include "core/run/messages.h"
+
+#include <array>
+
+/// The names that messages and their fields have on the wire.
+namespace stridescope::protocol {
+
+inline constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
+    "run",      "tile_request", "ops",        "warm_up", "device", "statement",     "step",  "call",
+    "fallback", "step_end",     "change",     "finding", "output", "finished",      "tile",  "keep",
+    "stop",     "ready",        "renumbered", "stale",   "trials", "trial_results", "kernel"};
+
+/// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
+template <class T, class Visit>
+void visitFields(T& v, const Visit& field) {
+    const auto fields = [&](auto&&... entries) { (field(entries.first, entries.second), ...); };
+    const auto f = [](const char* name, auto& member) {
+        return std::pair<const char*, decltype(member)>(name, member);
+    };
+    using Type = std::remove_const_t<T>;
+    if constexpr (std::is_base_of_v<TensorInfo, Type>)
+        fields(f("name", v.name), f("dtype", v.dtype), f("layout", v.layout), f("storage", v.storage),
+               f("storage_cells", v.storageCells), f("device", v.device), f("requires_grad", v.requiresGrad),
+               f("stands_for", v.standsFor));
+    if constexpr (std::is_base_of_v<TensorSnapshot, Type>)
+        fields(f("is_leaf", v.isLeaf), f("values", v.values), f("cells", v.cells));
+    if constexpr (std::is_same_v<Type, NamedTensor>)
+        fields(f("statement", v.statement), f("grad", v.grad));
+    if constexpr (std::is_same_v<Type, Input>)
+        fields(f("statement", v.statement), f("is_overridden", v.isOverridden));
+    if constexpr (std::is_same_v<Type, Change>)
+        fields(f("statement", v.statement), f("is_gradient", v.isGradient));
+    if constexpr (std::is_same_v<Type, HandedValues>)
+        fields(f("name", v.name), f("line", v.line), f("values", v.values));
+    if constexpr (std::is_same_v<Type, RoundingNoise>)
+        fields(f("dtype", v.dtype), f("seed", v.seed));
+    if constexpr (std::is_same_v<Type, Timing>)
+        fields(f("best_seconds", v.bestSeconds), f("repeats", v.repeats), f("setup", v.setup));
+    if constexpr (std::is_same_v<Type, FellBack>)
+        fields(f("step", v.step), f("reason", v.reason));
+    if constexpr (std::is_same_v<Type, Changed>)
+        fields(f("change", v.change));
+    if constexpr (std::is_same_v<Type, SourceSpan>)
+        fields(f("line", v.line), f("column", v.column), f("end_line", v.endLine), f("begin", v.begin),
+               f("end", v.end));
+    if constexpr (std::is_same_v<Type, Layout>)
+        fields(f("sizes", v.sizes), f("strides", v.strides), f("offset", v.offset));
+    if constexpr (std::is_same_v<Type, NamedScalar>)
+        fields(f("name", v.name), f("value", v.value));
+    if constexpr (std::is_same_v<Type, BackendCall>)
+        fields(f("kind", v.kind), f("arguments", v.arguments));
+    if constexpr (std::is_same_v<Type, std::pair<std::string, BackendCall::Argument>>)
+        fields(f("name", v.first), f("value", v.second));
+    if constexpr (std::is_same_v<Type, Finding>)
+        fields(f("kind", v.kind), f("severity", v.severity), f("message", v.message), f("line", v.line),
+               f("step", v.step), f("file", v.file), f("file_line", v.fileLine));
+    if constexpr (std::is_same_v<Type, KernelRan>)
+        fields(f("step", v.step), f("name", v.trace.name), f("path", v.trace.path), f("source", v.trace.source),
+               f("grid", v.trace.grid), f("block", v.trace.block), f("shared_bytes", v.trace.sharedBytes),
+               f("arguments", v.trace.arguments), f("regions", v.trace.regions), f("sites", v.trace.sites),
+               f("accesses", v.trace.accesses), f("access_count", v.trace.accessCount));
+    if constexpr (std::is_same_v<Type, KernelArgument>)
+        fields(f("region", v.region), f("layout", v.layout), f("literal", v.literal));
+    if constexpr (std::is_same_v<Type, KernelRegion>)
+        fields(f("name", v.name), f("storage", v.storage), f("dtype", v.dtype), f("bytes", v.bytes),
+               f("before", v.before), f("after", v.after));
+    if constexpr (std::is_same_v<Type, KernelSite>)
+        fields(f("file", v.file), f("line", v.line));
+    if constexpr (std::is_same_v<Type, SentGradient>)
+        fields(f("node", v.node), f("layout", v.layout));
+    if constexpr (std::is_same_v<Type, OpParameter>)
+        fields(f("name", v.name), f("is_tensor", v.isTensor), f("is_list", v.isList), f("fallback", v.fallback),
+               f("example", v.example), f("keyword_only", v.isKeywordOnly));
+    if constexpr (std::is_same_v<Type, OpInfo>)
+        fields(f("name", v.name), f("torch", v.isInTorch), f("functional", v.isInFunctional), f("linalg", v.isInLinalg),
+               f("method", v.isMethod), f("property", v.isProperty), f("in_place", v.isInPlace),
+               f("parameters", v.parameters));
+    if constexpr (std::is_same_v<Type, OpList>)
+        fields(f("ops", v.ops));
+    if constexpr (std::is_same_v<Type, Step>)
+        fields(f("op", v.op), f("parent", v.parent), f("phase", v.phase), f("span", v.span), f("node", v.node),
+               f("forward_step", v.forwardStep), f("node_number", v.nodeNumber), f("options", v.options),
+               f("inputs", v.inputs));
+    if constexpr (std::is_same_v<Type, Failure>)
+        fields(f("type", v.type), f("message", v.message), f("hint", v.hint), f("statement", v.statement),
+               f("span", v.span), f("callers", v.callers), f("step", v.step), f("rejected", v.rejected),
+               f("traceback", v.traceback));
+    if constexpr (std::is_same_v<Type, Override>)
+        fields(f("name", v.name), f("line", v.line), f("dtype", v.dtype), f("layout", v.layout),
+               f("storage", v.storage), f("requires_grad", v.requiresGrad));
+    if constexpr (std::is_same_v<Type, RunRequest>)
+        fields(f("version", v.version), f("target", v.target), f("script", v.request.script), f("seed", v.request.seed),
+               f("recording", v.request.recording), f("overrides", v.request.overrides),
+               f("float64", v.request.isFloat64), f("rounding_noise", v.request.roundingNoise),
+               f("fill_types", v.request.fillTypes), f("handed_values", v.request.handedValues),
+               f("most_changed_values", v.request.mostChangedValues),
+               f("times_last_statement", v.request.timesLastStatement), f("path", v.request.origin.path),
+               f("allows_native", v.request.origin.allowsNative), f("python", v.python.source),
+               f("implied_imports", v.python.impliedImports), f("device", v.python.device),
+               f("dense", v.python.makesInputsDense), f("time_limit", v.python.timeLimit),
+               f("is_shown", v.python.isShown));
+    if constexpr (std::is_same_v<Type, TrialScript>)
+        fields(f("prelude", v.prelude), f("body", v.body), f("operands", v.operands), f("devices", v.devices),
+               f("results", v.results), f("path", v.origin.path), f("allows_native", v.origin.allowsNative));
+    if constexpr (std::is_same_v<Type, TrialRequest>)
+        fields(f("target", v.target), f("device", v.device), f("script", v.script), f("trials", v.trials),
+               f("is_fresh", v.isFresh), f("announces_each", v.announcesEach));
+    if constexpr (std::is_same_v<Type, TrialResults>)
+        fields(f("results", v.results), f("statement", v.statement), f("is_last", v.isLast));
+    if constexpr (std::is_same_v<Type, Ready>)
+        fields(f("version", v.version));
+    if constexpr (std::is_same_v<Type, Renumbered>)
+        fields(f("old", v.from), f("new", v.to));
+    if constexpr (std::is_same_v<Type, TileRequest>)
+        fields(f("storage", v.storage), f("dtype", v.dtype), f("matrix", v.matrix), f("rows", v.rows),
+               f("columns", v.columns), f("exact", v.isExact));
+    if constexpr (std::is_same_v<Type, Tile>)
+        fields(f("rows", v.rows), f("columns", v.columns), f("values", v.values));
+    if constexpr (std::is_same_v<Type, DeviceOpened>)
+        fields(f("description", v.description));
+    if constexpr (std::is_same_v<Type, StatementBegan>)
+        fields(f("span", v.span));
+    if constexpr (std::is_same_v<Type, StepBegan>)
+        fields(f("step", v.step));
+    if constexpr (std::is_same_v<Type, Called>)
+        fields(f("step", v.step), f("call", v.call));
+    if constexpr (std::is_same_v<Type, StepEnded>)
+        fields(f("step", v.step), f("has_finished", v.hasFinished), f("outputs", v.outputs), f("saved", v.saved),
+               f("sent", v.sent), f("norm", v.norm));
+    if constexpr (std::is_same_v<Type, Found>)
+        fields(f("finding", v.finding));
+    if constexpr (std::is_same_v<Type, Printed>)
+        fields(f("text", v.text));
+    if constexpr (std::is_same_v<Type, Finished>)
+        fields(f("status", v.run.status), f("failure", v.run.failure), f("tensors", v.run.tensors),
+               f("inputs", v.run.inputs), f("scalars", v.run.scalars), f("random_lines", v.run.randomLines),
+               f("fill_types", v.run.fillTypes), f("seconds", v.run.seconds), f("timing", v.run.timing),
+               f("sees_inside_ops", v.run.seesInsideOps), f("is_worker_spent", v.isWorkerSpent));
+}
+
+} // namespace stridescope::protocol

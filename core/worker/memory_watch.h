@@ -1,0 +1,8 @@
+#pragma once
+
+namespace stridescope {
+
+/// From now on, this process ends with `protocol::exitPastMemoryLimit` once it has written to more memory than that.
+void watchMemory();
+
+} // namespace stridescope

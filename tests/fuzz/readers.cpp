@@ -1,0 +1,126 @@
+#include "tests/fuzz/readers.h"
+
+#include "core/analysis/picture_choice.h"
+#include "core/analysis/result.h"
+#include "core/formats/npy.h"
+#include "core/formats/safetensors.h"
+#include "core/formats/torch_file.h"
+#include "core/formats/zip.h"
+#include "core/layout/typed_numbers.h"
+#include "core/run/run_builder.h"
+#include "core/syntax/decode.h"
+#include "core/syntax/lexer.h"
+#include "core/syntax/parse.h"
+#include "core/syntax/paste.h"
+
+#include <set>
+#include <stdexcept>
+
+namespace stridescope::test {
+namespace {
+
+using namespace formats;
+
+void expect(bool holds, const char* promise) {
+    if (!holds)
+        throw std::logic_error(promise);
+}
+
+void checkSpans(const syntax::Module& module, size_t length) {
+    for (const syntax::Node* statement : module.statements()) {
+        expect(statement->span.begin <= statement->span.end && std::cmp_less_equal(statement->span.end, length),
+               "a span lies in its text");
+        syntax::boundNames(*statement);
+    }
+}
+
+void readCode(std::string_view bytes) {
+    syntax::tokenize(bytes);
+    checkSpans(syntax::parse(std::string(bytes)), bytes.size());
+}
+
+void readPaste(std::string_view bytes) {
+    looksLikeBytes(bytes, 4);
+    const std::string text = syntax::decodeScript(std::string(bytes));
+    checkSpans(syntax::readScript(text).module, text.size());
+}
+
+void checkTensor(const StoredTensor& tensor) {
+    const Bytes bytes = tensor.storage->load();
+    expect(bytes.size == tensor.storage->bytes && tensor.layout.cellsNeeded() <= bytes.size / itemSize(tensor.dtype),
+           "a tensor lies in its storage");
+}
+
+void checkSaved(const SavedObject& saved, std::set<const SavedObject*>& seen) {
+    if (!seen.insert(&saved).second)
+        return;
+    if (const auto* tensor = std::get_if<StoredTensor>(&saved.value))
+        checkTensor(*tensor);
+    if (const auto* container = std::get_if<SavedObject::Container>(&saved.value)) {
+        expect(container->kind != SavedObject::Container::Dict || container->items.size() % 2 == 0,
+               "a key has a value");
+        for (const SavedObject::Pointer& item : container->items)
+            checkSaved(*item, seen);
+    }
+}
+
+void readData(std::string_view bytes) {
+    const Bytes file = Bytes::copyOf(bytes);
+    if (isNpy(bytes)) {
+        checkTensor(readNpy(file));
+    } else if (isSafetensors(bytes)) {
+        for (const auto& entry : readSafetensors(file))
+            checkTensor(entry.second);
+    } else if (Zip::recognises(bytes) && bytes.find("data.pkl") == std::string_view::npos) {
+        const Zip zip(file);
+        for (const Zip::Member& member : zip.members())
+            checkTensor(readNpy(zip.read(member)));
+    } else {
+        std::set<const SavedObject*> seen;
+        checkSaved(*readTorchFile(file), seen);
+    }
+}
+
+/// As far as the window takes a worker's word before it draws.
+void readFrames(std::string_view bytes) {
+    const Request request{.script = "x = 1\ny = 2\n"};
+    RunBuilder builder({}, request.script);
+    while (!builder.isFinished()) {
+        std::optional<protocol::Message> message = protocol::decode(bytes);
+        if (!message)
+            break;
+        if (const auto* some = std::get_if<protocol::TrialResults>(&*message)) {
+            for (std::string_view rest = some->results.bytes; !rest.empty();)
+                takeResult(rest);
+        } else if (!std::holds_alternative<protocol::Ready>(*message)) {
+            builder.take(std::move(*message));
+        }
+    }
+
+    const Result result = resultOf(
+        request, {Target()},
+        {builder.isFinished() ? std::move(builder).finish() : std::move(builder).abandon(Status::Crash, "Exit", "")});
+    tensorsToPicture(result.run(), request.script);
+}
+
+} // namespace
+
+bool feedReader(std::string_view reader, std::string_view bytes) {
+    if (reader == "protocol") {
+        try {
+            readFrames(bytes);
+            return true;
+        } catch (const protocol::ProtocolError&) {
+            return false;
+        }
+    }
+    try {
+        expect(reader == "script" || reader == "paste" || reader == "data", "the reader exists");
+        (reader == "script" ? readCode : reader == "paste" ? readPaste : readData)(bytes);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+} // namespace stridescope::test
