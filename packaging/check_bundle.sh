@@ -8,10 +8,11 @@ program=$place/stridescope/bin/stridescope
 
 export LD_DEBUG=libs LD_DEBUG_OUTPUT=$place/loaded
 "$program" selftest --on sim --only large_product
-"$program" targets
+"$program" targets >/dev/null
 unset LD_DEBUG LD_DEBUG_OUTPUT
 
-loaded=$(sed -n 's/.*calling init: //p' "$place"/loaded.* | sort -u)
+# `targets` also starts the machine's Pythons, whose libraries are their own.
+loaded=$(grep -lZ "initialize program: $place/" "$place"/loaded.* | xargs -0 sed -n 's/.*calling init: //p' | sort -u)
 grep -q "^$place/.*libopenblas" <<<"$loaded"
 if grep -v "^$place/" <<<"$loaded" | grep -Ev '/(ld-linux[^/]*|libc|libm|libmvec|libdl|librt|libpthread|lib(cu|nv)[^/]*)\.so'; then
     echo "These libraries are missing from the bundle." >&2

@@ -29,7 +29,7 @@ done
 expect 1 gap-access run "$share/examples/kernels/no-strides.py" --allow-native --json
 [[ -z ${2:-} ]] || expect 0 PyTorch run "$share/examples/1-padded-rows.py" --on "torch=$2" --json
 if [[ -x $program-gui ]]; then
-    expect 0 '"file":"x.png"' draw "$share/examples/2-overlapping-windows.py" x -o x.png --json
+    expect 0 '"file":"x.png"' draw "$share/examples/2-overlapping-windows.py" windows -o x.png --json
     status=0
     XDG_CONFIG_HOME=$PWD XDG_DATA_HOME=$PWD QT_QPA_PLATFORM=${QT_QPA_PLATFORM:-offscreen} \
         timeout 2 "$program" "$share/lessons/01-storage.md" || status=$?
