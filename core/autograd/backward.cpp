@@ -150,7 +150,7 @@ private:
                     const Tensor accumulated = node.leaf() ? autogradOf(node.leaf()).grad : Tensor();
                     return accumulated ? Tensors{accumulated} : inputGrads;
                 });
-        if (!m_pass.retainsGraph)
+        if (!m_pass.retainsGraph && !context().retainsAllGraphs)
             node.release();
     }
 

@@ -48,6 +48,7 @@ public:
     bool makesOnlyFloat64 = false;
     std::optional<RoundingNoise> roundingNoise;
     bool isGradEnabled = true;
+    bool retainsAllGraphs = false; ///< So that a backward pass can be timed again and again.
     DType defaultFloat = DType::Float32;
     Place defaultPlace;
     std::vector<DType> fillTypes;

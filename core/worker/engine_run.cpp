@@ -41,6 +41,7 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
     m_context.makesOnlyFloat64 = request.isFloat64;
     m_context.roundingNoise = request.roundingNoise;
     m_context.fillTypes = request.fillTypes;
+    m_context.retainsAllGraphs = request.timesLastStatement;
     m_context.defaultFloat = m_context.dtypeFor(DType::Float32);
     m_context.openNative = m_devices.nativeOpener(request.origin);
     m_context.scriptPath = request.origin.path;

@@ -128,6 +128,9 @@ private slots:
                 json["devices"][0] == "the simulated GPU");
         QCOMPARE(jsonOf(command("bench - --json", "left = [1, 2, 3]\nleft.pop()"))["error"]["type"], "IndexError");
         QCOMPARE(jsonOf(command("bench - --json", "left = [1]\nleft.pop()\nlen(left)"))["status"], "ok");
+        QCOMPARE(jsonOf(command("bench - --json",
+                                "x = torch.ones(2, requires_grad=True)\ny = (x * x).sum()\ny.backward()"))["status"],
+                 "ok");
     }
 
     void cudaNeverFallsBackInSilence() {

@@ -213,6 +213,10 @@ private slots:
         const Run timed =
             run({.script = "x = torch.zeros(())\nx += 1", .recording = Recording::Outcome, .timesLastStatement = true});
         QCOMPARE(numbersOf(timed.tensor("x")->values)[0], static_cast<double>(timed.timing->repeats + 1));
+        QVERIFY(run({.script = "x = torch.ones(2, requires_grad=True)\ny = (x * x).sum()\ny.backward()",
+                     .recording = Recording::Outcome,
+                     .timesLastStatement = true})
+                    .timing);
     }
 
     void aTritonKernelRunsUnderItsInterpreter() {

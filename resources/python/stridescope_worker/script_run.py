@@ -24,6 +24,7 @@ from .source import Source
 from .steps import Steps
 from .tensors import Describer, has_storage
 from .tiles import tile_of
+from .timing import best_time, retain_all_graphs
 from .tracer import Tracer
 from .wire import Channel, Fields, Frame
 
@@ -112,6 +113,8 @@ class ScriptRun:
     def _run_statements(self) -> Fields:
         statements = self._source.parse()
         exec("\n".join(self._fields["implied_imports"]), self._scope)
+        if self._fields["times_last_statement"]:
+            retain_all_graphs()
         process = os.getpid()
         for statement in statements[: self._fields.get("statement_count")]:
             try:
@@ -157,14 +160,12 @@ class ScriptRun:
                 self._channel.post(wire.encode("renumbered", old=own, new=wanted))
 
     def _time(self, code: types.CodeType) -> Fields:
-        best, repeats, first = float("inf"), 0, time.perf_counter()
+        def once() -> None:
+            eval(code, self._scope)
+            wait_for_gpu()
+
         with entered(self._modes):
-            while repeats < 3 or time.perf_counter() - first < 0.3:
-                start = time.perf_counter()
-                eval(code, self._scope)
-                wait_for_gpu()
-                best, repeats = min(best, time.perf_counter() - start), repeats + 1
-        return {"best_seconds": best, "repeats": repeats}
+            return best_time(once)
 
     def _report(self, kind: str, severity: int, message: str) -> None:
         if not self._tracer and message not in self._reported and len(self._reported) < MOST_WARNINGS:
