@@ -123,9 +123,10 @@ void TracePanel::showCurrentRow() {
     const int shown = row >= 0 || !result ? row : result->troubledRow();
     const int innerStep = row >= 0 && m_focus.step() != result->stepAt(row, result->subject) ? m_focus.step() : -1;
     const QString html = result ? rowDetailsHtml(*result, shown, innerStep, Theme::of(palette())) : QString();
-    if (!html.isEmpty())
-        m_details->setHtml(html);
-    m_details->setVisible(!html.isEmpty());
+    const bool hasNoSteps = html.isEmpty() && m_model->rowCount() == 0;
+    if (hasNoSteps || !html.isEmpty())
+        m_details->setHtml(hasNoSteps ? tr("No op has run. Each one will show here, forward and backward.") : html);
+    m_details->setVisible(hasNoSteps || !html.isEmpty());
     fitParts();
     layout()->activate();
     if (result == m_focus.traced() && shown >= 0)
