@@ -56,15 +56,20 @@ if(STRIDESCOPE_GUI)
     target_link_libraries(window_driver PUBLIC window Qt6::Test)
     add_suites(test_window views/*.cpp)
     target_link_libraries(test_window PRIVATE window_driver)
-    
-    # The window's threads without the engine, whose fibres and OpenMP ThreadSanitizer cannot follow.
+
+    # Compiled in every build, so that the linter sees it.
     set(invoke _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv)
-    add_executable(test_threads EXCLUDE_FROM_ALL views/main.cpp views/test_faults.cpp views/test_journeys.cpp
-        views/test_data_window.cpp support/suite.cpp support/processes.cpp support/thread_annotations.cpp)
-    set_target_properties(test_threads PROPERTIES AUTOMOC ON)
-    set_source_files_properties(support/thread_annotations.cpp PROPERTIES COMPILE_DEFINITIONS SS_INVOKE_SYMBOL="${invoke}")
-    target_link_libraries(test_threads PRIVATE window_driver)
-    target_link_options(test_threads PRIVATE LINKER:--wrap=${invoke})
+    add_library(thread_annotations OBJECT support/thread_annotations.cpp)
+    target_compile_definitions(thread_annotations PRIVATE SS_INVOKE_SYMBOL="${invoke}")
+    target_link_libraries(thread_annotations PUBLIC Qt6::Core)
+    target_link_options(thread_annotations INTERFACE LINKER:--wrap=${invoke})
+    if(STRIDESCOPE_SANITIZERS STREQUAL thread)
+        # The window's threads without the engine, whose fibres and OpenMP ThreadSanitizer cannot follow.
+        add_executable(test_threads views/main.cpp views/test_faults.cpp views/test_journeys.cpp views/test_data_window.cpp
+            support/suite.cpp support/processes.cpp)
+        set_target_properties(test_threads PROPERTIES AUTOMOC ON)
+        target_link_libraries(test_threads PRIVATE thread_annotations window_driver)
+    endif()
 
     foreach(tool bench/window_speed bench/kernel_speed tools/screenshots)
         cmake_path(GET tool STEM name)

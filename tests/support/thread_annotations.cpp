@@ -18,6 +18,11 @@ bool wrappedInvoke(QObject* receiver, QtPrivate::QSlotObjectBase* slot, Qt::Conn
     return realInvoke(receiver, slot, type, result);
 }
 
+/// One test forks a window in order to kill it.
+const char* __tsan_default_options() {
+    return "die_after_fork=0";
+}
+
 /// Qt's own memory is handed between threads under locks of the same kind.
 const char* __tsan_default_suppressions() {
     return "called_from_lib:libQt6Core.so.6\ncalled_from_lib:libQt6Gui.so.6\ncalled_from_lib:libglib-2.0.so.0\n";

@@ -1,4 +1,4 @@
-#include "tests/support/engine.h"
+#include "core/run/worker_process.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_driver.h"
 #include "views/graph/graph_panel.h"
@@ -17,6 +17,14 @@
 
 using namespace stridescope;
 using namespace stridescope::test;
+
+namespace {
+
+Run runInWorker(const std::string& script, const std::string& target = "cpu") {
+    return workerRunner(Target::parse(target), std::chrono::minutes(1))({script});
+}
+
+} // namespace
 
 /// Whole tasks, from the start page on.
 class JourneysTest : public QObject {
@@ -91,7 +99,7 @@ private slots:
 
         QVERIFY(user.trigger("file.export") && user.click("copy"));
         const QString reproducer = QGuiApplication::clipboard()->text();
-        SS_CONTAINS(runScript(reproducer.toStdString(), "sim,without=empty-gemm").failure->message, "ldb is 0");
+        SS_CONTAINS(runInWorker(reproducer.toStdString(), "sim,without=empty-gemm").failure->message, "ldb is 0");
     }
 
     void aNanGradientBackToItsLine() {
