@@ -95,8 +95,7 @@ public:
                  // From PyTorch's headers, which are not read.
                  "-DC10_DEVICE=__device__", "-DC10_HOST_DEVICE=__host__ __device__", "-DC10_WARP_SIZE=32",
                  "-DC10_LAUNCH_BOUNDS_1(...)=", "-DC10_LAUNCH_BOUNDS_2(...)=", "-DCUDA_KERNEL_ASSERT=assert",
-                 "-DCUDA_KERNEL_LOOP(i,n)=for (int i=blockIdx.x*blockDim.x+threadIdx.x; i<(n); "
-                 "i+=blockDim.x*gridDim.x)"});
+                 "-DCUDA_KERNEL_LOOP(i,n)=for(int i=blockIdx.x*blockDim.x+threadIdx.x;i<(n);i+=blockDim.x*gridDim.x)"});
         run(preprocess);
         const std::string preprocessed = contentsOf(m_folder / "preprocessed");
         const Pruned kept = pruned(

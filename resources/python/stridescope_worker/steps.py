@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import contextlib
 import dataclasses
 import math
+import os
 from typing import Any, Iterator, Sequence
 
 import torch
