@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "stridescope" / "tidy"
-MOST_TOGETHER = 6
+MOST_TOGETHER = 12
 
 
 def output_of(*command: str | pathlib.Path) -> str:
@@ -41,12 +41,18 @@ def digest_of(path: pathlib.Path) -> bytes:
 class Source:
     path: pathlib.Path
     flags: tuple[str, ...]
+    library: str  # private names are unique within one
     passed: pathlib.Path  # exists once it has
 
 
 def flags_of(command: str) -> tuple[str, ...]:
     words = shlex.split(command)
     return tuple(words[1 : words.index("-o")])
+
+
+def library_of(command: str) -> str:
+    words = shlex.split(command)
+    return words[words.index("-o") + 1].partition(".dir/")[0]
 
 
 def joined(sources: list[Source]) -> str:
@@ -89,7 +95,9 @@ def sources_of(build: pathlib.Path) -> Iterator[Source]:
             key = (settings + entry["command"].replace(str(ROOT), "")).encode() + b"".join(
                 map(digest_of, includes[path])
             )
-            yield Source(path, flags_of(entry["command"]), CACHE / hashlib.sha256(key).hexdigest())
+            yield Source(
+                path, flags_of(entry["command"]), library_of(entry["command"]), CACHE / hashlib.sha256(key).hexdigest()
+            )
 
 
 def main() -> int:
@@ -99,8 +107,8 @@ def main() -> int:
     alike: dict[object, list[Source]] = {}
     for source in sources:
         if not source.passed.exists():
-            has_own_settings = (source.path.parent / ".clang-tidy").exists()
-            alike.setdefault(source.path if has_own_settings else source.flags, []).append(source)
+            stands_alone = (source.path.parent / ".clang-tidy").exists() or source.path.parent.name == "tuned"
+            alike.setdefault(source.path if stands_alone else (source.library, source.flags), []).append(source)
     batches = [each[i : i + MOST_TOGETHER] for each in alike.values() for i in range(0, len(each), MOST_TOGETHER)]
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = [text for found in pool.map(functools.partial(complaints, build), batches) for text in found]

@@ -40,6 +40,9 @@ target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
 target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
 target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off)
+# Each of these compiles the same headers for another instruction set.
+file(GLOB tuned_sources CONFIGURE_DEPENDS cpu/tuned/*.cpp)
+set_source_files_properties(${tuned_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(tensor/generator.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 foreach(reads_or_writes_json core_formats core_syntax core_run core_export)
     target_link_libraries(${reads_or_writes_json} PRIVATE nlohmann_json::nlohmann_json)

@@ -18,9 +18,10 @@ constexpr int maxCallDepth = 1000;
 } // namespace
 
 /// A `def` or `lambda`.
-class Function final : public Descriptor {
+class ScriptFunction final : public Descriptor {
 public:
-    Function(Interpreter& interpreter, const syntax::Node& definition, std::shared_ptr<Scope> closure, Names defaults)
+    ScriptFunction(Interpreter& interpreter, const syntax::Node& definition, std::shared_ptr<Scope> closure,
+                   Names defaults)
         : m_interpreter(interpreter), m_definition(definition), m_closure(std::move(closure)),
           m_defaults(std::move(defaults)), m_isInLibrary(interpreter.m_isInLibrary) {
         m_attributes.set("__name__", name());
@@ -133,7 +134,7 @@ Value Interpreter::makeFunction(const Node& definition) {
     const std::shared_ptr<Scope> closure = m_scope->isOfClass ? m_scope->parent : m_scope;
     if (m_capturedScopes.empty() || m_capturedScopes.back().lock() != closure)
         m_capturedScopes.push_back(closure);
-    Value made = std::make_shared<Function>(*this, definition, closure, std::move(defaults));
+    Value made = std::make_shared<ScriptFunction>(*this, definition, closure, std::move(defaults));
     if (m_scope->isOfClass)
         m_methods.push_back(made);
     return made;
@@ -141,7 +142,7 @@ Value Interpreter::makeFunction(const Node& definition) {
 
 void Interpreter::adoptMethods(const Value& type, const std::vector<Value>& functions) {
     for (const Value& method : functions)
-        method.as<Function>()->owner = type.as<Object>()->weak_from_this();
+        method.as<ScriptFunction>()->owner = type.as<Object>()->weak_from_this();
 }
 
 } // namespace stridescope::eval

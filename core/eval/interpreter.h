@@ -54,7 +54,7 @@ public:
 
 private:
     using Node = syntax::Node;
-    friend class Function;
+    friend class ScriptFunction;
 
     enum class Flow { Next, Break, Continue, Return };
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 /// In the order of `allDTypes`.
-constexpr std::array<std::string_view, allDTypes.size()> codes{"b1", "u1", "i1", "i2", "i4",
-                                                               "i8", "f2", {},   "f4", "f8"};
+constexpr std::array<std::string_view, allDTypes.size()> npyCodes{"b1", "u1", "i1", "i2", "i4",
+                                                                  "i8", "f2", {},   "f4", "f8"};
 
 /// What follows the key in the header, which is a Python dict.
 std::string_view fieldOf(std::string_view header, std::string_view key) {
@@ -50,10 +50,10 @@ void readDescription(std::string_view field, NpyHeader& header) {
     code.remove_prefix(std::min(code.find_first_not_of("<>|="), code.size()));
     if (code.starts_with('O'))
         throw ValueError("it holds Python objects as a pickle, and no pickle code is ever run");
-    const auto* found = std::find(codes.begin(), codes.end(), code);
-    if (code.empty() || found == codes.end())
+    const auto* found = std::find(npyCodes.begin(), npyCodes.end(), code);
+    if (code.empty() || found == npyCodes.end())
         throw Unsupported("it holds NumPy's type '{}', which the engine lacks", shown(code));
-    header.dtype = allDTypes[found - codes.begin()];
+    header.dtype = allDTypes[found - npyCodes.begin()];
 }
 
 } // namespace
@@ -97,7 +97,7 @@ std::string npyHeaderFor(DType dtype, const Dims& sizes) {
     constexpr size_t prefixBytes = magic.size() + 4;
     std::string text =
         fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}", itemSize(dtype) == 1 ? '|' : '<',
-                    codes[static_cast<size_t>(dtype)], tupleText(sizes));
+                    npyCodes[static_cast<size_t>(dtype)], tupleText(sizes));
     text.append(alignment - 1 - (prefixBytes + text.size()) % alignment, ' ') += '\n';
     return std::string(magic) +
            std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;

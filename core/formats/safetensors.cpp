@@ -15,8 +15,8 @@ using Json = nlohmann::json;
 
 constexpr int64_t mostHeaderBytes = 100'000'000; // as the format says
 /// In the order of `allDTypes`.
-constexpr std::array<std::string_view, allDTypes.size()> codes{"BOOL", "U8",  "I8",   "I16", "I32",
-                                                               "I64",  "F16", "BF16", "F32", "F64"};
+constexpr std::array<std::string_view, allDTypes.size()> safetensorsCodes{"BOOL", "U8",  "I8",   "I16", "I32",
+                                                                          "I64",  "F16", "BF16", "F32", "F64"};
 
 struct Entry {
     std::string name;
@@ -66,10 +66,10 @@ Entry entryOf(const std::string& name, const Json& fields) {
     const auto code = fields.find("dtype");
     if (code == fields.end() || !code->is_string())
         throw ValueError("it is damaged: {} has no dtype", shown(name));
-    const auto* found = std::find(codes.begin(), codes.end(), code->get<std::string>());
-    if (found == codes.end())
+    const auto* found = std::find(safetensorsCodes.begin(), safetensorsCodes.end(), code->get<std::string>());
+    if (found == safetensorsCodes.end())
         throw Unsupported("{} has the dtype {}, which the engine lacks", shown(name), shown(code->get<std::string>()));
-    Entry entry{name, allDTypes[found - codes.begin()], Layout::contiguous(countsIn(fields, "shape", name)),
+    Entry entry{name, allDTypes[found - safetensorsCodes.begin()], Layout::contiguous(countsIn(fields, "shape", name)),
                 countsIn(fields, "data_offsets", name)};
     const int64_t bytes = checkedProduct(entry.layout.numel(), itemSize(entry.dtype));
     if (entry.offsets.size() != 2 || entry.offsets[1] - entry.offsets[0] != bytes)

@@ -6,10 +6,6 @@
 namespace stridescope::ops {
 namespace {
 
-int dimOf(const Args& args) {
-    return wrapDim(args["dim"].integer(), args.input().rank());
-}
-
 /// `index` may be shorter than `other` in any dimension, and longer only in `freeDim`.
 void requireIndexFits(const Tensor& index, const Tensor& other, int freeDim) {
     if (std::max(index.rank(), 1) != std::max(other.rank(), 1))

@@ -6,10 +6,6 @@
 namespace stridescope::ops {
 namespace {
 
-int dimOf(const Args& args) {
-    return wrapDim(args["dim"].integer(), args.input().rank());
-}
-
 Metas scanMeta(const Args& args) {
     dimOf(args);
     return TensorMeta{totalType(args), Layout::contiguous(args.input().sizes())};

@@ -5,7 +5,7 @@ namespace {
 
 Metas rowMeta(const Args& args) {
     requireFloating(args.input());
-    wrapDim(args["dim"].integer(), args.input().rank());
+    dimOf(args);
     return TensorMeta{args.input().dtype(), Layout::contiguous(args.input().sizes())};
 }
 
@@ -13,7 +13,7 @@ Kernel overRows(RowKernel kernel) {
     return [kernel](const Args& args, const Tensors& results) {
         Tensors operands = args.tensors();
         operands.insert(operands.begin(), results[0]);
-        launchRows(kernel, wrapDim(args["dim"].integer(), args.input().rank()), operands);
+        launchRows(kernel, dimOf(args), operands);
     };
 }
 

@@ -59,6 +59,10 @@ Dims sizesAlong(int rank, int dim, int64_t size) {
     return sizes;
 }
 
+int dimOf(const Args& args) {
+    return wrapDim(args["dim"].integer(), args.input().rank());
+}
+
 Dims dimRange(int from, int to) {
     Dims dims(std::max(to - from, 0));
     std::iota(dims.begin(), dims.end(), from);

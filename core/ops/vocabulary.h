@@ -26,6 +26,8 @@ Tensor atLeast1d(const Tensor& tensor);
 Tensor inFormat(const Tensor& tensor, MemoryFormat format = MemoryFormat::Contiguous);
 /// Sizes that are 1 in each of `rank` dimensions but `dim`.
 Dims sizesAlong(int rank, int dim, int64_t size);
+/// The argument `dim`, counted from the front of `input`. Throws if it has no such dimension.
+int dimOf(const Args& args);
 /// from, from + 1, ..., to - 1.
 Dims dimRange(int from, int to);
 /// A 1-d int64 tensor on the device of `beside`.

@@ -12,12 +12,12 @@ namespace stridescope {
 namespace {
 
 /// The driver may first have to compile the kernels for this GPU.
-constexpr std::chrono::minutes timeLimit{5};
+constexpr std::chrono::minutes probeTimeLimit{5};
 
 TargetStatus statusOf(const std::string& name) {
     constexpr int productLine = 3;
-    const Run run = workerRunner(Target::parse(name),
-                                 timeLimit)({"import torch\nx = torch.ones(2, 2) + 1\nx @ x\n", 0, Recording::Trace});
+    const Run run = workerRunner(Target::parse(name), probeTimeLimit)(
+        {"import torch\nx = torch.ones(2, 2) + 1\nx @ x\n", 0, Recording::Trace});
     const std::string devices = join(run.devices, " and ");
     if (!run.failure)
         return {name, true, devices};

@@ -15,7 +15,7 @@ constexpr int64_t nearBytes = 1 << 20;
 constexpr int64_t mostFarAccesses = 4096;
 constexpr int64_t mostKeptCells = 4096;
 
-std::optional<Values> contentsOf(const NativeTensor& tensor) {
+std::optional<Values> snapshotOf(const NativeTensor& tensor) {
     if (tensor.storageBytes > mostKeptCells * itemSize(tensor.dtype))
         return std::nullopt;
     Values cells(tensor.dtype, tensor.storageBytes / itemSize(tensor.dtype));
@@ -50,7 +50,7 @@ CheckedMemory::CheckedMemory(const NativeCall& call, const Library& library, Ker
             m_regions.push_back(std::make_unique<Region>(region, name, tensor->storageBytes, unit));
             m_regions.back()->isWritten = unit == itemSize(tensor->dtype) ? tensor->isWritten : nullptr;
             trace.regions.push_back({name, tensor->storage, tensor->dtype, tensor->storageBytes,
-                                     call.mostTracedAccesses > 0 ? contentsOf(*tensor) : std::nullopt});
+                                     call.mostTracedAccesses > 0 ? snapshotOf(*tensor) : std::nullopt});
         }
         m_regions[region]->tensors.push_back(tensor);
         m_regions[region]->tensorNames.push_back(name);
@@ -181,7 +181,7 @@ void CheckedMemory::finish(NativeResult& result) {
     for (size_t i = 0; i < m_regions.size(); ++i) {
         isDirty.push_back(m_regions[i]->copyBack());
         if (isDirty[i] && m_trace.regions[i].before)
-            m_trace.regions[i].after = contentsOf(*m_regions[i]->tensors[0]);
+            m_trace.regions[i].after = snapshotOf(*m_regions[i]->tensors[0]);
     }
     for (size_t i = 0; i < m_trace.arguments.size(); ++i) {
         if (const int region = m_trace.arguments[i].region;

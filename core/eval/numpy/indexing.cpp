@@ -13,17 +13,17 @@
 namespace stridescope::eval {
 namespace {
 
-struct Narrowed {
+struct NarrowedArray {
     Layout layout;
     Items indices; ///< For the dimensions of `layout`; empty if basic indexing did it all.
 };
 
-Narrowed applyBasicParts(const Tensor& tensor, const Value& key) {
+NarrowedArray narrowArray(const Tensor& tensor, const Value& key) {
     const Items parts = indexParts(tensor, key.as<Sequence>() && typeName(key) == "list" ? makeTuple(Items{key}) : key);
     // Beside an array of indices, NumPy takes an int as one too.
     const bool isAdvanced =
         std::any_of(parts.begin(), parts.end(), [](const Value& part) { return part.as<Tensor>(); });
-    Narrowed result{tensor.layout()};
+    NarrowedArray result{tensor.layout()};
     Layout& layout = result.layout;
     int dim = 0;
     for (const Value& part : parts) {
@@ -62,7 +62,7 @@ Tensors tensorsIn(const Items& indices) {
 
 Value Array::item(const Value& key) {
     const NumpyScope numpy;
-    const auto [layout, indices] = applyBasicParts(tensor, key);
+    const auto [layout, indices] = narrowArray(tensor, key);
     if (!indices.empty())
         return arrayOrNumber(
             op("contiguous", op("index", Array(tensor.alias(layout)).withPositiveStrides(), tensorsIn(indices))));
@@ -71,7 +71,7 @@ Value Array::item(const Value& key) {
 
 void Array::setItem(const Value& key, const Value& value) {
     const NumpyScope numpy;
-    const auto [layout, indices] = applyBasicParts(tensor, key);
+    const auto [layout, indices] = narrowArray(tensor, key);
     // NumPy reads all of the source before it writes, whatever the overlap.
     const Tensor source = copyOf(*asArray(value).as<Array>(), tensor.dtype(), "C").as<Array>()->tensor;
     try {

@@ -9,9 +9,9 @@ namespace stridescope::eval {
 namespace {
 
 /// A method written in C++, which gets its instance as the first argument.
-class Method final : public Descriptor {
+class NativeMethod final : public Descriptor {
 public:
-    explicit Method(NativeBody body) : m_function(function("method", std::move(body))) {}
+    explicit NativeMethod(NativeBody body) : m_function(function("method", std::move(body))) {}
 
     std::string typeName() const override { return "method"; }
     Value readFor(const Value& instance, const Value& /*type*/) override {
@@ -29,13 +29,13 @@ Value messageOf(const CallArgs& args) {
 
 Names baseMethods() {
     return {
-        {"__init__", std::make_shared<Method>([](const CallArgs& args) {
+        {"__init__", std::make_shared<NativeMethod>([](const CallArgs& args) {
              setAttribute(args.positional.at(0), "args",
                           makeTuple(Items(args.positional.begin() + 1, args.positional.end())));
              return Value();
          })},
-        {"__str__", std::make_shared<Method>(messageOf)},
-        {"__repr__", std::make_shared<Method>([](const CallArgs& args) {
+        {"__str__", std::make_shared<NativeMethod>(messageOf)},
+        {"__repr__", std::make_shared<NativeMethod>([](const CallArgs& args) {
              return fmt::format("{}({})", typeName(args.positional.at(0)), repr(messageOf(args)));
          })},
     };

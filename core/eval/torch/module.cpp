@@ -101,7 +101,7 @@ Value setPrintOptions(const Items& a) {
     return {};
 }
 
-Tensor operandIn(const Value& value) {
+Tensor asTensorOperand(const Value& value) {
     return value.as<Tensor>() ? value.toTensor() : Tensor::number(value.toNumber());
 }
 
@@ -163,7 +163,7 @@ Names torchNames() {
         define("is_tensor", "obj", [](const Items& a) { return a[0].as<Tensor>() != nullptr; }),
         define("result_type", "tensor1, tensor2",
                [](const Items& a) {
-                   return resultType({operandIn(a[0]), operandIn(a[1])});
+                   return resultType({asTensorOperand(a[0]), asTensorOperand(a[1])});
                }),
         define("promote_types", "type1, type2",
                [](const Items& a) { return promoteTypes(requiredDType(a[0]), requiredDType(a[1])); }),
