@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from collections.abc import Iterator
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "stridescope" / "tidy"
-MOST_TOGETHER = 12
+MOST_TOGETHER = 50
 
 
 def output_of(*command: str | pathlib.Path) -> str:
@@ -23,7 +24,7 @@ def output_of(*command: str | pathlib.Path) -> str:
 
 
 def included_files(build: pathlib.Path) -> dict[pathlib.Path, list[pathlib.Path]]:
-    """For each source file, itself and the project's headers that it includes, as the last build saw them."""
+    """For each compiled file, the project's files that went into it, as the last build saw them."""
     found = {}
     for entry in output_of("ninja", "-C", build, "-t", "deps").split("\n\n"):
         paths = [pathlib.Path(os.path.normpath(build / line.strip())) for line in entry.splitlines()[1:]]
@@ -53,6 +54,13 @@ def flags_of(command: str) -> tuple[str, ...]:
 def library_of(command: str) -> str:
     words = shlex.split(command)
     return words[words.index("-o") + 1].partition(".dir/")[0]
+
+
+def sources_in(unit: pathlib.Path) -> list[pathlib.Path]:
+    """CMake's unity files only include the real ones."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [pathlib.Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
 
 
 def joined(sources: list[Source]) -> str:
@@ -89,15 +97,13 @@ def sources_of(build: pathlib.Path) -> Iterator[Source]:
     settings = output_of("clang-tidy", "--version") + "".join(each.read_text() for each in configurations)
     includes = included_files(build)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        path = pathlib.Path(entry["file"])
-        # The kernels are checked as the simulator builds them.
-        if not path.is_relative_to(build) and "nvcc" not in entry["command"]:
-            key = (settings + entry["command"].replace(str(ROOT), "")).encode() + b"".join(
-                map(digest_of, includes[path])
-            )
-            yield Source(
-                path, flags_of(entry["command"]), library_of(entry["command"]), CACHE / hashlib.sha256(key).hexdigest()
-            )
+        unit, command = pathlib.Path(entry["file"]), entry["command"]
+        for path in sources_in(unit):
+            # The kernels are checked as the simulator builds them.
+            if not path.is_relative_to(build) and "nvcc" not in command:
+                key = f"{settings}{command}{path}".replace(str(ROOT), "").encode()
+                key += b"".join(map(digest_of, includes[unit]))
+                yield Source(path, flags_of(command), library_of(command), CACHE / hashlib.sha256(key).hexdigest())
 
 
 def main() -> int:

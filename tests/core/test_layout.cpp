@@ -14,7 +14,7 @@ using namespace stridescope::test;
 
 namespace {
 
-Dims cellsOf(const Layout& layout) {
+Dims listedCells(const Layout& layout) {
     Dims cells;
     for (int64_t i = 0; i < layout.numel(); ++i)
         cells.push_back(layout.cellOf(unravel(i, layout.sizes)));
@@ -33,7 +33,7 @@ private slots:
             Layout layout = randomLayout(random);
             if (trial % 4 == 0 && layout.rank() > 0)
                 layout.strides[0] *= -1;
-            const Dims cells = cellsOf(layout);
+            const Dims cells = listedCells(layout);
             const std::set<int64_t> distinct(cells.begin(), cells.end());
             const Overlap overlap = findSelfOverlap(layout);
             QCOMPARE(overlap.answer, distinct.size() < cells.size() ? Overlap::Yes : Overlap::No);
@@ -53,8 +53,8 @@ private slots:
         for (int trial = 0; trial < 2000; ++trial) {
             const Layout a = randomLayout(random);
             const Layout b = randomLayout(random);
-            const Dims left = cellsOf(a);
-            const Dims right = cellsOf(b);
+            const Dims left = listedCells(a);
+            const Dims right = listedCells(b);
             const Overlap overlap = findOverlap(a, b, [](const Dims&, const Dims&) { return true; });
             QCOMPARE(overlap.answer == Overlap::Yes,
                      std::find_first_of(left.begin(), left.end(), right.begin(), right.end()) != left.end());
@@ -76,7 +76,7 @@ private slots:
             std::shuffle(sizes.begin(), sizes.end(), random);
             if (const std::optional<Layout> view =
                     views::reshaped(layout, trial % 2 == 0 ? sizes : Dims{layout.numel()})) {
-                QCOMPARE(cellsOf(*view), cellsOf(layout));
+                QCOMPARE(listedCells(*view), listedCells(layout));
                 ++viewable;
             }
         }
@@ -88,8 +88,8 @@ private slots:
         for (int trial = 0; trial < 1000; ++trial) {
             const Layout layout = randomLayout(random);
             const LoopNest loop = planLoop(layout.sizes, {layout.strides});
-            Dims planned = cellsOf({loop.sizes, loop.strides[0], layout.offset});
-            const Dims direct = cellsOf(layout);
+            Dims planned = listedCells({loop.sizes, loop.strides[0], layout.offset});
+            const Dims direct = listedCells(layout);
             QVERIFY(std::is_permutation(planned.begin(), planned.end(), direct.begin(), direct.end()));
         }
         QCOMPARE(planLoop({2, 3, 4}, {{1, 8, 2}, {2, 16, 4}}).sizes, Dims{24});

@@ -29,7 +29,7 @@ Finished execute(const QString& program, const QStringList& arguments, const QBy
 } // namespace stridescope::test
 
 #define SS_SUITE(Class, name)                                                                                          \
-    static const bool isRegistered = stridescope::test::registerSuite(name, [] { return new (Class); })
+    static const bool isRegistered##Class = stridescope::test::registerSuite(name, [] { return new (Class); })
 
 #define SS_COMPARE_TEXT(actual, expected)                                                                              \
     QCOMPARE(QString::fromStdString(std::string(actual)), QString::fromStdString(std::string(expected)))
