@@ -32,6 +32,17 @@ void runStridedRow(void* const* operands, const int64_t* strides, int64_t length
                 out[i] = F::template apply<T>(in[0][i], second);
             return;
         }
+        const auto isApart = [&](const T* from) {
+            const auto address = reinterpret_cast<uintptr_t>(from);
+            return address >= start + distance || start >= address + 2 * distance;
+        };
+        // Every second element, as in the halves of a rotary embedding, is worth a vector loop of its own.
+        if (steps[0] == 1 && steps[1] == 2 && steps[2] == 2 && isApart(in[0]) && isApart(in[1])) {
+#pragma GCC ivdep
+            for (int64_t i = 0; i < length; ++i)
+                out[i] = F::template apply<T>(in[0][2 * i], in[1][2 * i]);
+            return;
+        }
     }
     for (; length > 0; --length, out += steps[0], ((in[Input] += steps[Input + 1]), ...))
         *out = F::template apply<T>(*in[Input]...);
