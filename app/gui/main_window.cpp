@@ -71,6 +71,7 @@ MainWindow::MainWindow()
         else
             emit editedWithoutRunning();
     });
+    connect(&editor, &ScriptEditor::pastedOver, this, [this] { m_isAnotherScript = true; });
     connect(&editor, &ScriptEditor::fileDropped, this, &MainWindow::open, Qt::QueuedConnection);
     connect(&editor, &QPlainTextEdit::modificationChanged, this, &QWidget::setWindowModified);
     connect(m_document, &Document::titleChanged, this,
@@ -161,7 +162,7 @@ void MainWindow::startAfresh(const std::vector<Target>& targets, const std::stri
     m_consent->forget();
     m_consent->allowKernels(allowsKernels);
     m_livesWhenNative = false;
-    m_focus.clear();
+    m_isAnotherScript = true;
     runScript();
     showStartPage(false);
 }
@@ -219,6 +220,8 @@ void MainWindow::runScript() {
     m_runDue.stop();
     m_typoDue.stop();
     m_isTyping = false;
+    if (std::exchange(m_isAnotherScript, false))
+        m_focus.clear();
     std::vector<Target> targets = chosenTargets();
     m_live->setChecked(liveSetting());
     m_workbench->kernelFiles().follow(m_workbench->editor().toPlainText(), toQt(origin().path));

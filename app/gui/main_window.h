@@ -113,6 +113,7 @@ private:
     bool m_lives = true;
     bool m_livesWhenNative = false; ///< Real Python must not run half-typed lines unless the user says so.
     bool m_isTyping = false;
+    bool m_isAnotherScript = false; ///< The tensors on screen have nothing to do with those of the next run.
     bool m_exportsWhenRun = false;
 };
 

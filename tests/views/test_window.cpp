@@ -205,6 +205,22 @@ private slots:
                 field("gradients").patch.rows == 3 && user->traceText().contains("gemm"));
     }
 
+    void aPasteThatStartsNoRunLeavesTheResultOnScreen() {
+        const QString verdict = user->label("verdict");
+        QGuiApplication::clipboard()->setText(user->editor().toPlainText());
+        const auto pasteOverAll = [this] {
+            user->editor().selectAll();
+            user->editor().paste();
+        };
+        pasteOverAll();
+        QCOMPARE(user->label("verdict"), verdict);
+        QVERIFY(user->trigger("run.live"));
+        QGuiApplication::clipboard()->setText("other = torch.ones(2)");
+        pasteOverAll();
+        QCOMPARE(user->label("verdict"), verdict);
+        QVERIFY(user->trigger("run.run") && user->window->focus().tensorName() == "other");
+    }
+
     void aKilledWorkerShowsAsACrashAndTheNextRunWorks() {
         user->editor().setPlainText("while True: pass");
         QTRY_VERIFY(user->label("status").startsWith("Running line 1"));

@@ -261,10 +261,11 @@ void ScriptEditor::insertFromMimeData(const QMimeData* source) {
         emit fileDropped(path);
         return;
     }
-    // Pasted over everything, it is another script, whose tensors have nothing to do with the old ones.
-    if (textCursor().selectionEnd() - textCursor().selectionStart() + 1 == document()->characterCount())
-        m_focus.clear();
-    insertPlainText(pastedScript(source->text()));
+    const QString text = pastedScript(source->text());
+    if (textCursor().selectionEnd() - textCursor().selectionStart() + 1 == document()->characterCount() &&
+        text != toPlainText())
+        emit pastedOver();
+    insertPlainText(text);
     ensureCursorVisible();
 }
 

@@ -32,6 +32,8 @@ public:
 signals:
     /// The text has changed, and not only its colours.
     void edited();
+    /// Another text was pasted over everything.
+    void pastedOver();
     void fileDropped(const QString& path);
 
 protected:
