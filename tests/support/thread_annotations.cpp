@@ -25,7 +25,8 @@ const char* __tsan_default_options() {
 
 /// Qt's own memory is handed between threads under locks of the same kind.
 const char* __tsan_default_suppressions() {
-    return "called_from_lib:libQt6Core.so.6\ncalled_from_lib:libQt6Gui.so.6\ncalled_from_lib:libglib-2.0.so.0\n";
+    return "called_from_lib:libQt6Core.so.6\ncalled_from_lib:libQt6Gui.so.6\ncalled_from_lib:libglib-2.0.so.0\n"
+           "called_from_lib:libQt6Test.so.6\n";
 }
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
