@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 if(NOT STRIDESCOPE_SANITIZERS MATCHES fuzzer) # that build has no CPU device, and Clang's OpenMP is another package
     find_package(OpenMP REQUIRED)
 endif()
@@ -36,6 +37,7 @@ add_core_library(selftest core_analysis core_ops)
 set_source_files_properties(export/bug_report.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core_formats PRIVATE ZLIB::ZLIB)
+target_link_libraries(core_run PRIVATE simdjson::simdjson)
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
 target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.

@@ -7,6 +7,11 @@
 /// The names that messages and their fields have on the wire.
 namespace stridescope::protocol {
 
+template <class T, template <class...> class Template>
+constexpr bool isA = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool isA<Template<Arguments...>, Template> = true;
+
 inline constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
     "run",      "tile_request", "ops",        "warm_up", "device", "statement",     "step",  "call",
     "fallback", "step_end",     "change",     "finding", "output", "finished",      "tile",  "keep",

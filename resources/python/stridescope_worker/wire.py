@@ -1,4 +1,4 @@
-"""The frames of the worker protocol, as core/run/messages.cpp reads and writes them."""
+"""The frames of the worker protocol, with the names of core/run/message_fields.h."""
 
 from __future__ import annotations
 
