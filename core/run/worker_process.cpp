@@ -1,6 +1,7 @@
 #include "core/run/worker_process.h"
 
 #include "core/run/python_request.h"
+#include "core/run/reading_pace.h"
 #include "core/run/worker_death.h"
 
 #include <fmt/core.h>
@@ -130,12 +131,8 @@ std::optional<Run> WorkerProcess::takeFirstMessage(std::optional<Message> first)
 }
 
 WorkerProcess::Progress WorkerProcess::follow(RunBuilder& builder, Deadline deadline, const RunOptions& options) {
-    // Waking for each step would take a core from the worker's threads. This delays the answer by at most a thirtieth.
-    const auto leisure = [start = Clock::now()] {
-        const auto share = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start) / 30;
-        return share < 1ms ? 0us : std::min<std::chrono::microseconds>(share, 10ms);
-    };
-    while (std::optional<Message> message = await(deadline, options.stop, leisure())) {
+    ReadingPace pace(Clock::now());
+    while (std::optional<Message> message = await(deadline, options.stop, pace.restAfterMessage(Clock::now()))) {
         if (std::holds_alternative<Stale>(*message))
             return Progress::Stale;
         if (options.watch)

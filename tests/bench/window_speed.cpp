@@ -224,12 +224,13 @@ int main(int argc, char** argv) {
     }
     if (part.isEmpty() || part == "edit")
         timeEdits(user);
+    // Before the large cases, whose freed memory would hide a leak.
+    if (part.isEmpty() || part == "memory")
+        measureReruns(user);
     if (part.isEmpty() || part == "zoom")
         timePanAndZoom(user);
     if (part.isEmpty() || part == "trace")
         timeLongTrace(user);
-    if (part.isEmpty() || part == "memory")
-        measureReruns(user);
 
     return 0;
 }

@@ -1,4 +1,5 @@
 #include "core/analysis/autograd_graph.h"
+#include "core/run/reading_pace.h"
 #include "core/run/session.h"
 #include "tests/support/engine.h"
 #include "tests/support/suite.h"
@@ -17,6 +18,20 @@ class WorkerTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theReaderRestsOnlyWhileMessagesAreFew() {
+        using namespace std::chrono_literals;
+        ReadingPace::Clock::time_point now;
+        ReadingPace pace(now);
+        const auto restAfter = [&](int messages, std::chrono::microseconds gap) {
+            while (--messages > 0)
+                pace.restAfterMessage(now += gap);
+            return pace.restAfterMessage(now += gap);
+        };
+        QVERIFY(restAfter(10, 1ms) == 0us);
+        QVERIFY(restAfter(1000, 1ms) == 10ms);
+        QVERIFY(restAfter(1000, 5us) < 100 * 5us);
+    }
+
     void aRunCrossesTheProcessBoundaryUnchanged() {
         const Request request{"x = torch.tensor([[1., float('nan')]], requires_grad=True)\nn, sizes, big = "
                               "float('inf'), x.shape, 2**62 + 1\n"
