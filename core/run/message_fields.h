@@ -8,9 +8,9 @@
 namespace stridescope::protocol {
 
 template <class T, template <class...> class Template>
-constexpr bool isA = false;
+inline constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
-constexpr bool isA<Template<Arguments...>, Template> = true;
+inline constexpr bool isA<Template<Arguments...>, Template> = true;
 
 inline constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
     "run",      "tile_request", "ops",        "warm_up", "device", "statement",     "step",  "call",
