@@ -42,18 +42,13 @@ def digest_of(path: pathlib.Path) -> bytes:
 class Source:
     path: pathlib.Path
     flags: tuple[str, ...]
-    library: str  # private names are unique within one
+    group: pathlib.Path  # shared by the files that may be joined
     passed: pathlib.Path  # exists once it has
 
 
 def flags_of(command: str) -> tuple[str, ...]:
     words = shlex.split(command)
     return tuple(words[1 : words.index("-o")])
-
-
-def library_of(command: str) -> str:
-    words = shlex.split(command)
-    return words[words.index("-o") + 1].partition(".dir/")[0]
 
 
 def sources_in(unit: pathlib.Path) -> list[pathlib.Path]:
@@ -103,18 +98,20 @@ def sources_of(build: pathlib.Path) -> Iterator[Source]:
             if not path.is_relative_to(build) and "nvcc" not in command:
                 key = f"{settings}{command}{path}".replace(str(ROOT), "").encode()
                 key += b"".join(map(digest_of, includes[unit]))
-                yield Source(path, flags_of(command), library_of(command), CACHE / hashlib.sha256(key).hexdigest())
+                # What CMake compiles alone is checked alone. A library's unity files share a folder.
+                stands_alone = path == unit or (path.parent / ".clang-tidy").exists()
+                group = path if stands_alone else unit.parent
+                yield Source(path, flags_of(command), group, CACHE / hashlib.sha256(key).hexdigest())
 
 
 def main() -> int:
     build = pathlib.Path(sys.argv[1]).resolve()
     CACHE.mkdir(parents=True, exist_ok=True)
     sources = list(sources_of(build))
-    alike: dict[object, list[Source]] = {}
+    alike: dict[pathlib.Path, list[Source]] = {}
     for source in sources:
         if not source.passed.exists():
-            stands_alone = (source.path.parent / ".clang-tidy").exists() or source.path.parent.name == "tuned"
-            alike.setdefault(source.path if stands_alone else (source.library, source.flags), []).append(source)
+            alike.setdefault(source.group, []).append(source)
     batches = [each[i : i + MOST_TOGETHER] for each in alike.values() for i in range(0, len(each), MOST_TOGETHER)]
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = [text for found in pool.map(functools.partial(complaints, build), batches) for text in found]
