@@ -40,6 +40,10 @@ void Machine::abandon() {
     m_scheduler->abandon();
 }
 
+void Machine::setFlowObserver(FlowObserver* observer) {
+    m_scheduler->setFlowObserver(observer);
+}
+
 const std::optional<Finding>& Machine::failure() const {
     return m_scheduler->grid().failure;
 }

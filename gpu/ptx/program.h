@@ -56,6 +56,29 @@ enum class Flow : uint8_t {
     Custom,      ///< Its handler decides.
 };
 
+/// How an instruction's results follow from its sources, for a `FlowObserver`.
+enum class Movement : uint8_t {
+    Computes, ///< Each destination from all sources, within each lane.
+    Adds,
+    ComputesHalves, ///< Each half of the destination from that half of the sources.
+    Copies,
+    Packs,     ///< Parts of `partBytes`, lowest first.
+    PacksPair, ///< Two halves, upper first.
+    Unpacks,
+    Loads,
+    Stores,
+    Updates, ///< An atomic, as are the next two.
+    UpdatesByAdding,
+    Exchanges,
+    CopiesAsync,
+    // The details of these are in matrix_details.h.
+    LoadsTiles,
+    TransposesTile,
+    TransfersFragment,
+    MultipliesMatrices,
+    Gathers, ///< A collective.
+};
+
 using Handler = void (*)(Warp& warp, const Instruction& instruction);
 
 struct Instruction {
@@ -69,6 +92,8 @@ struct Instruction {
     bool isJoin = false; ///< Diverged lanes may be waiting to run it.
     bool isOnUsersLine = false;
     Flow flow = Flow::Computes;
+    Movement movement = Movement::Computes;
+    uint8_t partBytes = 0;
     Control control = GoesOn;
     uint8_t destinationCount = 0;
     uint16_t site = 0;
@@ -84,6 +109,11 @@ struct Instruction {
     std::span<const Operand> sources() const { return std::span(operands).subspan(destinationCount); }
     const Operand& source(size_t number) const { return operands[destinationCount + number]; }
 
+    Instruction& moving(Movement how, int bytes = 0) {
+        movement = how;
+        partBytes = static_cast<uint8_t>(bytes);
+        return *this;
+    }
     template <class Details>
     const Details& get() const {
         return *static_cast<const Details*>(details.get());

@@ -19,6 +19,8 @@ struct Exchange {
     /// These start as all lanes if any lane's value is undefined.
     uint32_t undefinedResults = 0;
     uint32_t readAbsentLanes = 0; ///< Their results are undefined too.
+    bool isShuffle = false;
+    std::array<uint8_t, laneCount> sourceLanes; ///< Of a shuffle: whose value each lane gets.
 };
 
 struct Collective {

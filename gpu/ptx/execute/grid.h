@@ -7,6 +7,8 @@
 /// What all the blocks of a launch share.
 namespace stridescope::gpu::ptx {
 
+class FlowObserver;
+
 /// Where an undefined value came from.
 struct UndefinedOrigin {
     FindingKind kind = FindingKind::Assert;
@@ -43,6 +45,7 @@ struct Grid {
     std::optional<Finding> failure;
     std::vector<UndefinedOrigin> undefinedOrigins;
     uint64_t clock = 0;
+    FlowObserver* flow = nullptr;
 
     // The scheduler tells from these whether threads are waiting for each other.
     uint64_t changes = 0;        ///< Counts the writes to global or shared memory that may have changed it.

@@ -1,6 +1,7 @@
 #include "gpu/ptx/execute/lane_access.h"
 
 #include "gpu/ptx/execute/block.h"
+#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 
 #include <fmt/core.h>
@@ -54,6 +55,8 @@ bool LaneAccess::next() {
         askChecker(lanes);
     else
         findOwnBytes(lanes);
+    if (FlowObserver* flow = m_warp.grid().flow)
+        flow->accesses(m_warp, m_instruction, *this);
     if (m_lanes != lanes)
         m_warp.exit(lanes & ~m_lanes);
     return true;

@@ -42,6 +42,11 @@ public:
     std::byte* const* places() const { return m_places; }
     StateSpace space() const { return m_space; }
     bool isLocal() const { return m_space == StateSpace::Local; }
+    const AccessMode& mode() const { return m_mode; }
+    /// Within its state space.
+    uint64_t address(int lane) const { return m_addresses[lane]; }
+    /// What a write will store, at `lane * bytes`; null for a read or an atomic.
+    const std::byte* values() const { return m_values; }
     /// For local memory.
     uint32_t stackOffset(int lane) const { return static_cast<uint32_t>(m_addresses[lane]) - stackBase; }
 

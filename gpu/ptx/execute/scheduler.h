@@ -18,6 +18,7 @@ public:
     void abandon();
 
     const Grid& grid() const { return m_grid; }
+    void setFlowObserver(FlowObserver* observer) { m_grid.flow = observer; }
     uint64_t executedInstructions() const { return m_executed; }
 
 private:

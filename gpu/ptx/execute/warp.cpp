@@ -2,6 +2,7 @@
 
 #include "gpu/ptx/execute/block.h"
 #include "gpu/ptx/execute/collective.h"
+#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 
 #include <fmt/core.h>
@@ -91,6 +92,8 @@ bool Warp::runSlice(uint64_t& budget) {
         m_active = m_path.lanes;
         if (instruction.hasGuard)
             m_active &= predicate(instruction.guard) ^ instruction.guardInversion;
+        if (m_grid.flow) [[unlikely]]
+            m_grid.flow->runs(*this, instruction);
         if (hasUndefined) [[unlikely]]
             followUndefined(*this, instruction);
         // Lanes go round a barrier also by a branch that none of them takes.

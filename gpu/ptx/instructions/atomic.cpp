@@ -121,7 +121,12 @@ void decodeAtomic(Decoder& decoder) {
         destinations.push_back(decoder.destination(0, type));
     const Handler run =
         mode.bytes == 2 ? runAtomic<uint16_t> : forRowWidth(type, []<class T>(T) { return runAtomic<T>; });
-    decoder.emitAccess(run, destinations, sources).with(Atomic{mode, address.offset, update, type});
+    Instruction& atomic =
+        decoder.emitAccess(run, destinations, sources).with(Atomic{mode, address.offset, update, type});
+    if (update == Update::Exchange)
+        atomic.moving(Movement::Exchanges);
+    else
+        atomic.moving(update == Update::Add ? Movement::UpdatesByAdding : Movement::Updates);
 }
 
 void runFence(Warp& warp, const Instruction& instruction) {

@@ -201,7 +201,7 @@ void decodeConversion(Decoder& decoder) {
         const std::vector<Operand> halves{decoder.temporary(conversion.to), decoder.temporary(conversion.to)};
         emitConversion(decoder, conversion, halves[0], source(1));
         emitConversion(decoder, conversion, halves[1], source(2));
-        decoder.emit(eachLane<packHalves>, {result}, halves);
+        decoder.emit(eachLane<packHalves>, {result}, halves).moving(Movement::PacksPair, 2);
     } else {
         emitConversion(decoder, conversion, result, source(1));
     }

@@ -152,6 +152,10 @@ void emitFloatOperation(Decoder& decoder, const Forms& forms, Rounds rounds) {
         sources.push_back(floatSource(decoder, decoder.term(i), type, flushes));
     const Operand result = decoder.destination(0, type);
     Instruction& instruction = decoder.emit(run, {result}, sources);
+    if (isPair(type))
+        instruction.moving(Movement::ComputesHalves);
+    else if (forms.onHalves == halfAdd)
+        instruction.moving(Movement::Adds);
     if (run == runThroughDoubles)
         instruction.with(ThroughDoubles{forms.onHalves, type});
     else

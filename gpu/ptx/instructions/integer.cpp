@@ -129,8 +129,10 @@ void emitSum(Decoder& decoder, Type type, bool usesCarry, const Operand& first, 
     } else if (type == Type::S32 && decoder.take("sat")) {
         decoder.emit(eachLane<(subtracts ? subtractSaturated : addSaturated)>, {result}, {first, second});
     } else {
-        decoder.emit(forRowWidth(type, []<class T>(T) { return eachLane<(subtracts ? subtract<T> : add<T>)>; }),
-                     {result}, {first, second});
+        decoder
+            .emit(forRowWidth(type, []<class T>(T) { return eachLane<(subtracts ? subtract<T> : add<T>)>; }), {result},
+                  {first, second})
+            .moving(subtracts ? Movement::Computes : Movement::Adds);
     }
 }
 

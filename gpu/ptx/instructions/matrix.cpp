@@ -246,7 +246,7 @@ void emitProduct(Decoder& decoder, bool isWmma) {
     appendRegisters(decoder, 1, product.a, false, sources);
     appendRegisters(decoder, 2, product.b, false, sources);
     appendRegisters(decoder, 3, product.c, false, sources);
-    decoder.emit(runProduct, destinations, sources).with(product);
+    decoder.emit(runProduct, destinations, sources).with(product).moving(Movement::MultipliesMatrices);
 }
 
 void emitFragmentTransfer(Decoder& decoder, bool isLoad) {
@@ -271,7 +271,8 @@ void emitFragmentTransfer(Decoder& decoder, bool isLoad) {
                           .operation = isLoad ? checker::Operation::Read : checker::Operation::Write,
                           .bytes = bytes};
     decoder.emitAccess(runFragmentTransfer, destinations, sources)
-        .with(FragmentTransfer{fragment, mode, address.offset, areLinesContiguous});
+        .with(FragmentTransfer{fragment, mode, address.offset, areLinesContiguous})
+        .moving(Movement::TransfersFragment);
 }
 
 void decodeProduct(Decoder& decoder) {
@@ -299,13 +300,13 @@ void decodeTileLoad(Decoder& decoder) {
     for (const Term& term : decoder.items(decoder.term(0), count))
         destinations.push_back(decoder.destination(term, Type::B32));
     const TileLoad load{{.space = address.space, .bytes = 16}, address.offset, decoder.take("trans")};
-    decoder.emitAccess(runTileLoad, destinations, {address.base}).with(load);
+    decoder.emitAccess(runTileLoad, destinations, {address.base}).with(load).moving(Movement::LoadsTiles);
 }
 
 void decodeTileTranspose(Decoder& decoder) {
     requireTile(decoder);
     decoder.require("trans");
-    decoder.emitOperation(runTileTranspose, Type::B32, {Type::B32});
+    decoder.emitOperation(runTileTranspose, Type::B32, {Type::B32}).moving(Movement::TransposesTile);
 }
 
 constexpr Opcode opcodes[] = {

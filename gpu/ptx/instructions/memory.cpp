@@ -166,7 +166,8 @@ void decodeLoad(Decoder& decoder) {
     decoder
         .emitAccess(forLoadedElement(elements.type, []<class T>(T) { return runLoad<T>; }), destinations,
                     {address.base})
-        .with(Transfer{mode, address.offset});
+        .with(Transfer{mode, address.offset})
+        .moving(Movement::Loads, bytesOf(elements.type));
 }
 
 void decodeStore(Decoder& decoder) {
@@ -180,7 +181,8 @@ void decodeStore(Decoder& decoder) {
     for (const Term& value : decoder.items(decoder.term(1), elements.count))
         sources.push_back(decoder.source(value, elements.type));
     decoder.emitAccess(forUnsignedElement(elements.type, []<class T>(T) { return runStore<T>; }), {}, sources)
-        .with(Transfer{mode, address.offset});
+        .with(Transfer{mode, address.offset})
+        .moving(Movement::Stores, bytesOf(elements.type));
 }
 
 /// The sources are the bases of the two addresses, and how many bytes to read. The rest are filled with zeros.
@@ -280,7 +282,8 @@ void decodeAsyncCopy(Decoder& decoder) {
     const Address from = decoder.address(1, StateSpace::Global);
     const Operand size = decoder.constant(bytes, Type::U32);
     decoder.emitAccess(runAsyncCopy, {}, {to.base, from.base, hasSmallerSize ? sizeToRead(decoder, size) : size})
-        .with(AsyncCopy{static_cast<int>(bytes), to.offset, from.offset});
+        .with(AsyncCopy{static_cast<int>(bytes), to.offset, from.offset})
+        .moving(Movement::CopiesAsync);
 }
 
 /// A prefetch never faults, and there is no cache for it to fill.

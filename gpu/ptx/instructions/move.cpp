@@ -38,11 +38,11 @@ void decodeVectorMove(Decoder& decoder, Type type, size_t length) {
     std::vector<Operand> copies;
     for (const Term& source : decoder.items(decoder.term(1), length)) {
         copies.push_back(decoder.temporary(type));
-        decoder.emit(runMove, {copies.back()}, {decoder.source(source, type)});
+        decoder.emit(runMove, {copies.back()}, {decoder.source(source, type)}).moving(Movement::Copies);
     }
     const std::vector<Term> destinations = decoder.items(decoder.term(0), length);
     for (size_t i = 0; i < length; ++i)
-        decoder.emit(runMove, {decoder.destination(destinations[i], type)}, {copies[i]});
+        decoder.emit(runMove, {decoder.destination(destinations[i], type)}, {copies[i]}).moving(Movement::Copies);
 }
 
 void decodePacking(Decoder& decoder, Type type, const std::vector<Term>& parts, bool packs) {
@@ -54,9 +54,9 @@ void decodePacking(Decoder& decoder, Type type, const std::vector<Term>& parts, 
     for (const Term& part : parts)
         rows.push_back(packs ? decoder.source(part, Type::B32) : decoder.destination(part, Type::B32));
     if (packs)
-        decoder.emit(runPack, {decoder.destination(0, type)}, rows).with(width);
+        decoder.emit(runPack, {decoder.destination(0, type)}, rows).with(width).moving(Movement::Packs, width / 8);
     else
-        decoder.emit(runUnpack, rows, {decoder.source(1, type)}).with(width);
+        decoder.emit(runUnpack, rows, {decoder.source(1, type)}).with(width).moving(Movement::Unpacks, width / 8);
 }
 
 void decodeMove(Decoder& decoder) {
@@ -76,7 +76,7 @@ void decodeMove(Decoder& decoder) {
     else if (isPlainName && specialRegisterReader(source) && !decoder.function().find(source.name))
         decoder.emitOperation(specialRegisterReader(source), type, {});
     else
-        decoder.emitOperation(runMove, type, {type});
+        decoder.emitOperation(runMove, type, {type}).moving(Movement::Copies);
 }
 
 uint64_t addWindow(uint64_t address, uint64_t window) {

@@ -16,6 +16,7 @@ enum class Shuffle { Up, Down, Butterfly, Index };
 template <Shuffle mode>
 void shuffle(Warp&, Exchange& exchange) {
     exchange.undefinedResults = 0;
+    exchange.isShuffle = true;
     forEachLane(exchange.lanes, [&](int lane) {
         // The third source has the last lane of a segment (or for `up` the first), and the bits that number segments.
         const int operand = static_cast<int>(exchange.sources[1][lane] & 31);
@@ -30,6 +31,7 @@ void shuffle(Warp&, Exchange& exchange) {
 
         const bool isPresent = (exchange.lanes >> source & 1) != 0;
         exchange.results[lane] = isPresent ? static_cast<uint32_t>(exchange.sources[0][source]) : 0;
+        exchange.sourceLanes[lane] = static_cast<uint8_t>(source);
         exchange.predicate |= uint32_t{isInRange} << lane;
         exchange.readAbsentLanes |= uint32_t{!isPresent} << lane;
         exchange.undefinedResults |= (exchange.undefinedValues >> source & 1) << lane;
@@ -88,7 +90,7 @@ void emitCollective(Decoder& decoder, const Collective& collective, const std::v
     std::vector<Operand> sources{decoder.source(values.size() + (destinations.empty() ? 0 : 1), Type::B32)};
     for (const Type type : values)
         sources.push_back(decoder.source(sources.size(), type));
-    decoder.emit(runCollective, destinations, sources).with(collective).flow = Flow::Custom;
+    decoder.emit(runCollective, destinations, sources).with(collective).moving(Movement::Gathers).flow = Flow::Custom;
 }
 
 using Combine = decltype(Collective::combine);
