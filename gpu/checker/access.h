@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/layout/kernel_trace.h"
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -67,6 +69,9 @@ struct Grant {
     uint32_t mask = 0;
     /// By lane. For an access out of bounds this is scratch memory, which reads as NaN in every float type.
     std::array<std::byte*, warpLanes> bytes{};
+    /// The lanes whose access was a fault, which alone have a verdict. A race may yet be excused.
+    uint32_t faultyLanes = 0;
+    std::array<KernelAccess::Verdict, warpLanes> verdicts{};
 };
 
 } // namespace stridescope::gpu::checker

@@ -101,6 +101,7 @@ public:
         Batch batch(access, block, grid, incidents, budget);
         siteOfAccess = access.site;
         grant.mask = access.lanes.mask;
+        grant.faultyLanes = 0;
         for (uint32_t left = access.lanes.mask; left != 0;) {
             const int lane = std::countr_zero(left);
             const Target target = targetAt(block, access.space, access.addresses[lane]);
@@ -109,6 +110,7 @@ public:
                                .offset = static_cast<int64_t>(access.addresses[lane]),
                                .own = batch.partyOf(lane)});
                 refuse(lane);
+                giveVerdict(lane, KernelAccess::Outside);
                 left &= left - 1;
                 continue;
             }
@@ -117,6 +119,7 @@ public:
             KernelAccess::Verdict verdict = KernelAccess::Fine;
             if (rest == left) {
                 verdict = checkLane(access, block, batch, target, lane);
+                giveVerdict(lane, verdict);
                 rest &= rest - 1;
             }
             record(access, batch, *target.region, left & ~rest, verdict);
@@ -127,6 +130,11 @@ public:
             recentReads[access.site % recentReads.size()] = true;
         else if (access.operation == Operation::Write)
             recentReads.reset();
+    }
+
+    void giveVerdict(int lane, KernelAccess::Verdict verdict) {
+        grant.verdicts[lane] = verdict;
+        grant.faultyLanes |= verdict != KernelAccess::Fine ? 1U << lane : 0;
     }
 
     void refuse(int lane) {

@@ -40,8 +40,10 @@ void Machine::abandon() {
     m_scheduler->abandon();
 }
 
-void Machine::setFlowObserver(FlowObserver* observer) {
-    m_scheduler->setFlowObserver(observer);
+void Machine::observe(Observer* observer) {
+    m_scheduler->grid().observer = observer;
+    if (observer)
+        observer->moment = executedInstructions();
 }
 
 const std::optional<Finding>& Machine::failure() const {

@@ -15,7 +15,7 @@
 /// The order of execution depends only on the launch and its seed, however often the machine is stopped and resumed.
 namespace stridescope::gpu::ptx {
 
-class FlowObserver;
+class Observer;
 class Scheduler;
 
 class Machine {
@@ -33,8 +33,8 @@ public:
     bool run(uint64_t instructions = UINT64_MAX);
     /// Ends an unfinished launch with a `timeout` that says where a thread is. For a caller whose time is up.
     void abandon();
-    /// Null for none.
-    void setFlowObserver(FlowObserver* observer);
+    /// Tells it of all that is run from now on. Null for none.
+    void observe(Observer* observer);
 
     /// What ended the launch early: a refusal (`launch`), a failed assertion, a trap or a used division by zero
     /// (`assert`), a deadlock (`barrier`), or an endless loop (`timeout`). The checker's findings do not include it.

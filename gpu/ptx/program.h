@@ -56,7 +56,7 @@ enum class Flow : uint8_t {
     Custom,      ///< Its handler decides.
 };
 
-/// How an instruction's results follow from its sources, for a `FlowObserver`.
+/// How an instruction's results follow from its sources, for an `Observer`.
 enum class Movement : uint8_t {
     Computes, ///< Each destination from all sources, within each lane.
     Adds,

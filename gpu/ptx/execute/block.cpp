@@ -33,6 +33,9 @@ bool Block::runRound(uint64_t& budget) {
         if (warp.isReady() && !warp.runSlice(budget))
             return false;
     }
+    // A debugger that stops at the block's last instruction must still find the block there.
+    if (m_grid.observer && (budget == 0 || m_grid.observer->wantsPause))
+        return false;
     m_turn = 0;
     return true;
 }
@@ -100,6 +103,8 @@ void Block::countArrivals(Warp& warp, bool hasLanesExited) {
 
 void Block::open(uint32_t number) {
     Barrier& barrier = m_barriers[number];
+    if (m_grid.observer)
+        m_grid.observer->barrierOpened(*this, barrier.firstSite);
     LanesByWarp waited{};
     for (size_t warp = 0; warp < m_warps.size(); ++warp)
         waited[warp] = barrier.waiting[warp] & barrier.counted[warp];

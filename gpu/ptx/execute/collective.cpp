@@ -1,6 +1,5 @@
 #include "gpu/ptx/execute/collective.h"
 
-#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 
 #include <fmt/core.h>
@@ -69,8 +68,8 @@ void exchangeBetween(Warp& warp, std::span<const Path> paths) {
     }
     exchange.undefinedResults = exchange.undefinedValues != 0 ? allLanes : 0;
     paths.front().next[-1].get<Collective>().combine(warp, exchange);
-    if (FlowObserver* flow = warp.grid().flow)
-        flow->exchanges(warp, paths, exchange);
+    if (Observer* observer = warp.grid().observer)
+        observer->exchanges(warp, paths, exchange);
     for (const Path& path : paths) {
         scatterResults(path, exchange);
         if (warp.hasUndefined || exchange.readAbsentLanes != 0)

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "gpu/checker/checker.h"
+#include "gpu/ptx/execute/observer.h"
 #include "gpu/ptx/launch.h"
 #include "gpu/ptx/program.h"
 
 /// What all the blocks of a launch share.
 namespace stridescope::gpu::ptx {
-
-class FlowObserver;
 
 /// Where an undefined value came from.
 struct UndefinedOrigin {
@@ -33,6 +32,7 @@ struct Grid {
     checker::Checker& checker;
     KernelTrace& trace;
 
+    Observer* observer = nullptr;
     std::vector<Row> constants;
     uint16_t firstSite = 0;           ///< The trace's number for the program's site 0.
     uint32_t reservedSharedStart = 0; ///< These two are 0 if the kernel does not use that memory.
@@ -45,7 +45,6 @@ struct Grid {
     std::optional<Finding> failure;
     std::vector<UndefinedOrigin> undefinedOrigins;
     uint64_t clock = 0;
-    FlowObserver* flow = nullptr;
 
     // The scheduler tells from these whether threads are waiting for each other.
     uint64_t changes = 0;        ///< Counts the writes to global or shared memory that may have changed it.

@@ -1,7 +1,6 @@
 #include "gpu/ptx/execute/lane_access.h"
 
 #include "gpu/ptx/execute/block.h"
-#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 
 #include <fmt/core.h>
@@ -55,11 +54,25 @@ bool LaneAccess::next() {
         askChecker(lanes);
     else
         findOwnBytes(lanes);
-    if (FlowObserver* flow = m_warp.grid().flow)
-        flow->accesses(m_warp, m_instruction, *this);
+    if (m_warp.grid().observer) [[unlikely]]
+        tellObserver(lanes);
     if (m_lanes != lanes)
         m_warp.exit(lanes & ~m_lanes);
     return true;
+}
+
+void LaneAccess::tellObserver(uint32_t lanes) const {
+    m_warp.grid().observer->accessed(m_warp, m_instruction,
+                                     {.space = m_space,
+                                      .operation = m_mode.operation,
+                                      .bytes = m_mode.bytes,
+                                      .lanes = lanes,
+                                      .grantedLanes = m_lanes,
+                                      .addresses = m_addresses.data(),
+                                      .places = m_places,
+                                      .values = m_values,
+                                      .faultyLanes = m_grant ? m_grant->faultyLanes : 0,
+                                      .verdicts = m_grant ? m_grant->verdicts.data() : nullptr});
 }
 
 uint32_t LaneAccess::takeGenericPart() {
@@ -104,6 +117,7 @@ void LaneAccess::askChecker(uint32_t lanes) {
                              .alignment = m_mode.alignment,
                              .addresses = m_addresses.data(),
                              .values = m_values});
+    m_grant = &grant;
     m_lanes = grant.mask;
     m_places = grant.bytes.data();
 }
@@ -113,6 +127,7 @@ void LaneAccess::findOwnBytes(uint32_t lanes) {
     const bool isRead = m_mode.operation == checker::Operation::Read;
     const int64_t end = isLocal() ? stackEnd(m_warp) : std::ssize(parameters);
     const int alignment = m_mode.alignment > 0 ? m_mode.alignment : m_mode.bytes;
+    m_grant = nullptr;
     m_lanes = lanes;
     m_places = m_ownPlaces.data();
     forEachLane(lanes, [&](int lane) {

@@ -42,11 +42,6 @@ public:
     std::byte* const* places() const { return m_places; }
     StateSpace space() const { return m_space; }
     bool isLocal() const { return m_space == StateSpace::Local; }
-    const AccessMode& mode() const { return m_mode; }
-    /// Within its state space.
-    uint64_t address(int lane) const { return m_addresses[lane]; }
-    /// What a write will store, at `lane * bytes`; null for a read or an atomic.
-    const std::byte* values() const { return m_values; }
     /// For local memory.
     uint32_t stackOffset(int lane) const { return static_cast<uint32_t>(m_addresses[lane]) - stackBase; }
 
@@ -54,6 +49,7 @@ private:
     uint32_t takeGenericPart();
     void askChecker(uint32_t lanes);
     void findOwnBytes(uint32_t lanes);
+    void tellObserver(uint32_t lanes) const;
 
     Warp& m_warp;
     const Instruction& m_instruction;
@@ -65,6 +61,7 @@ private:
     StateSpace m_space = StateSpace::Generic;
     uint32_t m_lanes = 0;
     std::byte* const* m_places = nullptr;
+    const checker::Grant* m_grant = nullptr; ///< Null for local memory and parameters.
     std::array<std::byte*, laneCount> m_ownPlaces;
     alignas(16) std::array<std::byte, mostBytes> m_scratch;
 };

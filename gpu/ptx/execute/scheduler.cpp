@@ -101,6 +101,8 @@ bool Scheduler::startBlock() {
     m_running.back().block->start(m_wave.back(), m_warpOrder);
     m_grid.checker.startBlock(m_wave.back());
     clearReservedSharedMemory(m_grid, m_wave.back());
+    if (m_grid.observer)
+        m_grid.observer->blockStarted(*m_running.back().block);
     m_wave.pop_back();
     m_idleRounds = 0;
     return true;
@@ -162,8 +164,11 @@ void Scheduler::endRound() {
         if (startBlock())
             return;
         m_isOver = !m_grid.checker.startAnotherPass();
-        if (!m_isOver)
-            startPass();
+        if (m_isOver)
+            return;
+        startPass();
+        if (m_grid.observer)
+            m_grid.observer->passStarted();
         return;
     }
 

@@ -17,8 +17,7 @@ public:
     bool run(uint64_t instructions);
     void abandon();
 
-    const Grid& grid() const { return m_grid; }
-    void setFlowObserver(FlowObserver* observer) { m_grid.flow = observer; }
+    Grid& grid() { return m_grid; }
     uint64_t executedInstructions() const { return m_executed; }
 
 private:

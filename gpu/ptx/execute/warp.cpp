@@ -2,7 +2,6 @@
 
 #include "gpu/ptx/execute/block.h"
 #include "gpu/ptx/execute/collective.h"
-#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 
 #include <fmt/core.h>
@@ -80,20 +79,20 @@ void Warp::start() {
     }
 }
 
-bool Warp::runSlice(uint64_t& budget) {
-    if (m_fuel <= 0) {
-        m_fuel = sliceFuel;
-        m_hasPolled = false;
-        m_changesAtSliceStart = m_grid.changes;
-    }
-    uint64_t left = budget;
-    for (; left > 0 && m_fuel > 0; --left) {
+template <bool isObserved>
+uint64_t Warp::runInstructions(uint64_t budget) {
+    for (; budget > 0 && m_fuel > 0; --budget) {
+        if (isObserved && m_grid.observer->wantsPause)
+            break;
         const Instruction& instruction = *m_path.next++;
+        [[maybe_unused]] const Path before = m_path;
         m_active = m_path.lanes;
         if (instruction.hasGuard)
             m_active &= predicate(instruction.guard) ^ instruction.guardInversion;
-        if (m_grid.flow) [[unlikely]]
-            m_grid.flow->runs(*this, instruction);
+        if constexpr (isObserved) {
+            ++m_grid.observer->moment;
+            m_grid.observer->beforeInstruction(*this, instruction);
+        }
         if (hasUndefined) [[unlikely]]
             followUndefined(*this, instruction);
         // Lanes go round a barrier also by a branch that none of them takes.
@@ -101,8 +100,19 @@ bool Warp::runSlice(uint64_t& budget) {
             instruction.run(*this, instruction);
         if (m_mustSettle || (m_hasOtherReadyPaths && m_path.next->isJoin))
             settle();
+        if constexpr (isObserved)
+            m_grid.observer->afterInstruction(*this, instruction, *before.frame, before.lanes);
     }
-    budget = left;
+    return budget;
+}
+
+bool Warp::runSlice(uint64_t& budget) {
+    if (m_fuel <= 0) {
+        m_fuel = sliceFuel;
+        m_hasPolled = false;
+        m_changesAtSliceStart = m_grid.changes;
+    }
+    budget = m_grid.observer ? runInstructions<true>(budget) : runInstructions<false>(budget);
     if (m_fuel > 0)
         return false;
     endSlice();

@@ -135,6 +135,9 @@ public:
     std::vector<std::pair<const Instruction*, uint32_t>> skippedBarriers;
 
 private:
+    /// Returns what is left of the budget.
+    template <bool isObserved>
+    uint64_t runInstructions(uint64_t budget);
     void detach(uint32_t lanes);
     void settle();
     void finishConverging();

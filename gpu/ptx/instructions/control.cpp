@@ -1,6 +1,5 @@
 #include "core/base/error.h"
 #include "gpu/ptx/decode/decoder.h"
-#include "gpu/ptx/execute/flow_observer.h"
 #include "gpu/ptx/execute/undefined.h"
 #include "gpu/ptx/instructions/system_calls.h"
 #include "gpu/ptx/instructions/table.h"
@@ -84,8 +83,8 @@ void pass(Warp& warp, uint32_t lanes, Frame& from, const std::vector<Slot>& sour
           const std::vector<Slot>& destinations) {
     for (size_t i = 0; i < std::min(sources.size(), destinations.size()); ++i) {
         const uint32_t bytes = std::min(sources[i].bytes, destinations[i].bytes);
-        if (FlowObserver* flow = warp.grid().flow)
-            flow->passes(warp, lanes, from, sources[i], to, destinations[i]);
+        if (Observer* observer = warp.grid().observer)
+            observer->passes(warp, lanes, from, sources[i], to, destinations[i]);
         if (bytes == 0 && sources[i].row && destinations[i].row) {
             auto& predicate = *reinterpret_cast<uint32_t*>(to.bytesOf(*destinations[i].row));
             predicate =
