@@ -1,5 +1,6 @@
 #include "core/report/scratch_run.h"
 
+#include "core/base/error.h"
 #include "core/targets/child_process.h"
 
 #include <sys/wait.h>
@@ -12,26 +13,21 @@ namespace stridescope::report {
 using namespace targets;
 
 ScratchRun::ScratchRun() {
-    std::error_code ignored;
-    std::string pattern = (std::filesystem::temp_directory_path(ignored) / "stridescope-XXXXXX").string();
-    if (mkdtemp(pattern.data()))
-        m_folder = pattern;
-}
-
-ScratchRun::~ScratchRun() {
-    std::error_code ignored;
-    if (!m_folder.empty())
-        std::filesystem::remove_all(m_folder, ignored);
+    try {
+        m_folder.emplace();
+    } catch (const Error&) {
+        // `execute` says so.
+    }
 }
 
 std::string ScratchRun::write(const std::string& name, const std::string& text) const {
-    if (!m_folder.empty())
+    if (m_folder)
         std::ofstream(pathOf(name)) << text;
     return pathOf(name);
 }
 
 ScratchRun::Ending ScratchRun::execute(std::vector<std::string> arguments) const {
-    if (m_folder.empty())
+    if (!m_folder)
         return {false, -1, "no temporary folder can be made"};
     const std::string program = arguments[0];
     ChildProcess process(std::move(arguments), ChildProcess::StandardStreams);

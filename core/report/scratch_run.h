@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/temporary_folder.h"
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -17,17 +19,14 @@ public:
     };
 
     ScratchRun();
-    ~ScratchRun();
-    ScratchRun(const ScratchRun&) = delete;
-    ScratchRun& operator=(const ScratchRun&) = delete;
 
-    std::string pathOf(const std::string& name) const { return (m_folder / name).string(); }
+    std::string pathOf(const std::string& name) const { return m_folder ? m_folder->pathOf(name) : name; }
     /// Returns its path.
     std::string write(const std::string& name, const std::string& text) const;
     Ending execute(std::vector<std::string> arguments) const;
 
 private:
-    std::filesystem::path m_folder; ///< Empty if there is none to be had.
+    std::optional<TemporaryFolder> m_folder; ///< Empty if there is none to be had.
 };
 
 } // namespace stridescope::report

@@ -1,5 +1,6 @@
 #include "core/teach/lesson_check.h"
 
+#include "core/base/temporary_folder.h"
 #include "core/checks/inspect/picture_choice.h"
 #include "core/teach/exercise_run.h"
 
@@ -11,27 +12,6 @@ namespace {
 
 using namespace inspect;
 using namespace record;
-
-class ScratchFolder {
-public:
-    ScratchFolder() {
-        std::error_code ignored;
-        m_path = std::filesystem::temp_directory_path(ignored) / "stridescope-lesson-XXXXXX";
-        if (!mkdtemp(m_path.data()))
-            throw UsageError("cannot make the folder {}", m_path);
-    }
-    ~ScratchFolder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(m_path, ignored);
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-    std::string pathOf(const std::string& name) const { return m_path + "/" + name; }
-
-private:
-    std::string m_path;
-};
 
 /// A script may fail on purpose, but not through a slip of the pen.
 PartCheck checkScript(const LiveScript& script, const RunnerFactory& runnerFor) {
@@ -47,7 +27,7 @@ PartCheck checkExercise(const Exercise& exercise, const RunnerFactory& runnerFor
     const LiveScript& script = exercise.script;
     if (!script.kernel.empty() && !allowsNative)
         return {script.line, true, "skipped: its kernel is compiled only with --allow-native"};
-    const ScratchFolder folder;
+    const TemporaryFolder folder;
     const auto marked = [&](Attempt attempt, const std::string& kernel) {
         if (!script.kernel.empty())
             std::ofstream(folder.pathOf(script.kernelFile)) << kernel;
