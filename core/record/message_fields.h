@@ -3,6 +3,7 @@
 #include "core/record/messages.h"
 
 #include <array>
+#include <tuple>
 
 /// The names that messages and their fields have on the wire.
 namespace stridescope::record::protocol {
@@ -12,12 +13,28 @@ inline constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool isA<Template<Arguments...>, Template> = true;
 
+/// A struct that only this same program reads needs no names. It lists its members, which travel in that order:
+///
+///     static auto members(auto& v) { return std::tie(v.path, v.line); }
+template <class T>
+concept HasMembers = requires(T value) {
+    T::members(value);
+};
+
+/// A long list of plain structs with no padding travels as its bytes.
+template <class T>
+inline constexpr bool travelsAsBytes = false;
+template <class T>
+inline constexpr bool travelsAsBytes<std::vector<T>> = std::is_same_v<T, KernelAccess> || requires {
+    T::isPlain;
+};
+
 inline constexpr std::array<std::string_view, std::variant_size_v<Message>> messageNames{
     "run",      "tile_request", "ops",          "warm_up", "device", "statement",     "step",   "call",
     "fallback", "step_end",     "change",       "finding", "output", "finished",      "tile",   "keep",
     "stop",     "ready",        "renumbered",   "stale",   "trials", "trial_results", "kernel", "changed_values",
     "backward", "probed",       "trial_ending", "file",    "frame",  "frame_end",     "visit",  "gradient",
-    "building"};
+    "building", "enclosed"};
 
 /// Calls `field(name, member)` for each member, under its name on the wire. Writing and reading both walk this.
 template <class T, class Visit>
@@ -102,7 +119,7 @@ void visitFields(T& v, const Visit& field) {
     if constexpr (std::is_same_v<Type, Finding>)
         fields(f("kind", v.kind), f("severity", v.severity), f("message", v.message), f("line", v.line),
                f("step", v.step), f("file", v.file), f("file_line", v.fileLine), f("thread", v.thread),
-               f("subject", v.subject), f("storage", v.storage));
+               f("subject", v.subject), f("storage", v.storage), f("module", v.module), f("op", v.op));
     if constexpr (std::is_same_v<Type, KernelRan>)
         fields(f("step", v.step), f("name", v.trace.name), f("path", v.trace.path), f("source", v.trace.source),
                f("grid", v.trace.grid), f("block", v.trace.block), f("shared_bytes", v.trace.sharedBytes),
@@ -156,7 +173,17 @@ void visitFields(T& v, const Visit& field) {
                f("time_limit", v.python.timeLimit), f("is_shown", v.python.isShown),
                f("stores_large_values", v.request.storesLargeValues), f("gradient_probe", v.request.gradientProbe),
                f("measures_tensors", v.request.measuresTensors), f("program", v.request.program),
-               f("checks_accesses_only", v.request.checksAccessesOnly), f("simulated_gpu", v.python.simulatedGpu));
+               f("checks_accesses_only", v.request.checksAccessesOnly), f("simulated_gpu", v.python.simulatedGpu),
+               f("capture_folder", v.request.captureFolder), f("journal_path", v.request.journalPath),
+               f("audits", v.request.audits), f("compiles", v.python.compiles), f("float_type", v.python.floatType));
+    if constexpr (std::is_same_v<Type, Enclosed>)
+        fields(f("content", v.content));
+    if constexpr (std::is_same_v<Type, Audit>)
+        fields(f("calls", v.calls), f("repeated_calls", v.repeatedCalls), f("unchecked", v.unchecked),
+               f("layers", v.layers));
+    if constexpr (std::is_same_v<Type, LayerError>)
+        fields(f("module", v.module), f("op", v.op), f("phase", v.phase), f("line", v.line), f("error", v.error),
+               f("is_wrong", v.isWrong));
     if constexpr (std::is_same_v<Type, WholeProgram>)
         fields(f("includes", v.includes), f("defines", v.defines), f("arguments", v.arguments), f("folder", v.folder),
                f("time_limit", v.timeLimit));
@@ -220,7 +247,7 @@ void visitFields(T& v, const Visit& field) {
                f("arrays", v.run.arrays), f("inputs", v.run.inputs), f("scalars", v.run.scalars),
                f("random_lines", v.run.randomLines), f("fill_types", v.run.fillTypes), f("seconds", v.run.seconds),
                f("survey", v.run.survey), f("timing", v.run.timing), f("sees_inside_ops", v.run.seesInsideOps),
-               f("is_worker_spent", v.isWorkerSpent));
+               f("is_worker_spent", v.isWorkerSpent), f("audit", v.run.audit));
 }
 
 } // namespace stridescope::record::protocol

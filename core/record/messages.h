@@ -32,6 +32,8 @@ struct PythonPart {
     std::vector<int> echoedLines; ///< Expression statements that start on these print their values.
     std::string refusal;          ///< Why the paste cannot be run, if it cannot.
     Target::SimulatedGpu simulatedGpu = Target::SimulatedGpu::WhenNeeded;
+    bool compiles = false; ///< This and the next are the target's.
+    std::optional<DType> floatType;
 
     bool operator==(const PythonPart&) const = default;
 };
@@ -285,11 +287,18 @@ struct Finished {
     bool operator==(const Finished&) const = default;
 };
 
+/// Between a program and its kernel debugger: a frame of `encodeValue`, whose type both sides know.
+struct Enclosed {
+    Packed content;
+
+    bool operator==(const Enclosed&) const = default;
+};
+
 using Message =
     std::variant<RunRequest, TileRequest, OpList, WarmUp, DeviceOpened, StatementBegan, StepBegan, Called, FellBack,
                  StepEnded, Changed, Found, Printed, Finished, Tile, Keep, Stop, Ready, Renumbered, Stale, TrialRequest,
                  TrialResults, KernelRan, ChangedValues, BackwardBegan, Probed, TrialEnding, FileImported, FrameBegan,
-                 FrameReturned, Visited, GradientArrived, Building>;
+                 FrameReturned, Visited, GradientArrived, Building, Enclosed>;
 
 /// One whole frame.
 std::string encode(const Message& message);

@@ -98,6 +98,9 @@ struct Request {
     /// For a PyTorch with the simulated GPU, and tensors too large to fill: its own ops leave their memory untouched,
     /// and a launch runs a few of its blocks, of which only the addresses are checked.
     bool checksAccessesOnly = false;
+    std::string captureFolder; ///< Launches are captured there, as capture_folder.h says. A program reads it too.
+    std::string journalPath;   ///< The engine then writes the file of write_journal.h.
+    bool audits = false; ///< Each call is repeated on contiguous copies of its operands, and the run has an `Audit`.
 
     bool operator==(const Request&) const = default;
 };

@@ -224,6 +224,28 @@ struct Timing {
     bool operator==(const Timing&) const = default;
 };
 
+/// The call of one module, in one pass, whose result is furthest from its reference.
+struct LayerError {
+    std::string module;
+    std::string op;
+    Phase phase = Phase::Forward;
+    int line = 0;
+    double error = 0; ///< The largest difference, as a share of the reference's largest magnitude.
+    bool isWrong = false;
+
+    bool operator==(const LayerError&) const = default;
+};
+
+/// What an audit has covered. The calls that it found wrong are among the run's findings.
+struct Audit {
+    int64_t calls = 0;
+    int64_t repeatedCalls = 0;          ///< The others had only contiguous operands, or could not be repeated.
+    std::vector<std::string> unchecked; ///< A sentence for each kind of call that could not be.
+    std::vector<LayerError> layers;     ///< In the order in which they first ran.
+
+    bool operator==(const Audit&) const = default;
+};
+
 /// All that came of one request. Nothing in it says which kind of target made it, and nothing changes it once made.
 struct Run {
     Status status = Status::Ok;
@@ -245,6 +267,7 @@ struct Run {
     double seconds = 0; ///< In the worker, from reading the script to its end.
     std::optional<Timing> timing;
     std::optional<Survey> survey;
+    std::optional<Audit> audit;
     /// Steps have their backend calls, and hidden copies and overlapping writes are found.
     bool seesInsideOps = true;
     std::vector<RecordedPass> backwardPasses;

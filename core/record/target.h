@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/base/dtype.h"
 #include "core/plan/guards.h"
 
+#include <optional>
 #include <string>
 
 /// Where a script runs: the engine or a PyTorch, its device and machine, and the options of `--on`.
@@ -30,6 +32,8 @@ struct Target {
     std::string host;
     std::string bundle; ///< The folder of the headless bundle on that host, unless it is in a usual place.
     SimulatedGpu simulatedGpu = SimulatedGpu::WhenNeeded; ///< For `Torch`.
+    bool compiles = false;          ///< For `Torch`: the script's modules and functions go through `torch.compile`.
+    std::optional<DType> floatType; ///< Every floating-point tensor is made in this dtype.
 
     /// The text that `parse` would make this from.
     std::string spelling() const;
