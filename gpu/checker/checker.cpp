@@ -432,6 +432,14 @@ std::vector<Finding> Checker::finish() {
     return findings;
 }
 
+void Checker::setClock(const uint64_t* moment) {
+    m_state->incidents.setClock(moment);
+}
+
+const std::vector<Incident>& Checker::incidents() const {
+    return m_state->incidents.reported();
+}
+
 const KernelTrace& Checker::trace() const {
     return m_state->trace;
 }

@@ -23,6 +23,8 @@
 /// If the trace `hasPrograms`, only accesses of different blocks can race.
 namespace stridescope::gpu::checker {
 
+struct Incident;
+
 /// What a launch did to one allocation.
 struct Usage {
     bool isRead = false;
@@ -95,6 +97,11 @@ public:
 
     /// Once, at the end, also of a launch that was cut short. It brings `Allocation::isWritten` up to date.
     std::vector<Finding> finish();
+    /// For a debugger: incidents are stamped with this count.
+    void setClock(const uint64_t* moment);
+    /// What lies behind the first findings of `finish`, in their order.
+    const std::vector<Incident>& incidents() const;
+
     const KernelTrace& trace() const;
     /// Of the latest access.
     uint16_t lastSite() const;

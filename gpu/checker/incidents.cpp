@@ -65,8 +65,10 @@ Incidents::Group& Incidents::count(FindingKind kind, const Incident& incident) {
         m_groups.push_back({.kind = kind, .incident = incident});
     Group& group = m_groups[number->second];
     ++group.count;
-    if (incident.own.thread < group.incident.own.thread)
+    if (isNew || incident.own.thread < group.incident.own.thread) {
         group.incident = incident;
+        group.incident.own.moment = m_clock ? *m_clock : 0;
+    }
     return group;
 }
 
@@ -239,6 +241,7 @@ std::vector<Finding> Incidents::finish(bool hasLostThreads) {
         if (incident.fault == Fault::EqualWrites)
             finding.severity = Severity::Warning;
         findings.push_back(std::move(finding));
+        m_reported.push_back(incident);
     }
     return findings;
 }

@@ -30,6 +30,7 @@ struct Party {
     uint64_t thread = 0;
     uint16_t site = 0;
     Operation operation = Operation::Read;
+    uint64_t moment = 0; ///< By a debugger's clock. The earlier access of a race has none.
 };
 
 struct Incident {
@@ -54,6 +55,9 @@ public:
     bool hasDoubtfulReads() const;
     bool has(Fault fault) const;
     void startAnotherPass();
+    void setClock(const uint64_t* moment) { m_clock = moment; }
+    /// One for each finding of `finish`.
+    const std::vector<Incident>& reported() const { return m_reported; }
 
     /// `hasLostThreads` leaves out what may only follow from that. Also takes back the trace's verdict on the races
     /// that have been excused.
@@ -79,6 +83,8 @@ private:
     KernelTrace& m_trace;
     std::vector<Group> m_groups; ///< In the order in which they first happened.
     std::map<Key, size_t> m_numbers;
+    const uint64_t* m_clock = nullptr;
+    std::vector<Incident> m_reported;
     std::bitset<1 << 16> m_seeds; ///< By site.
     std::bitset<1 << 16> m_polls;
 };

@@ -46,6 +46,10 @@ void Machine::observe(Observer* observer) {
         observer->moment = executedInstructions();
 }
 
+Grid& Machine::grid() const {
+    return m_scheduler->grid();
+}
+
 const std::optional<Finding>& Machine::failure() const {
     return m_scheduler->grid().failure;
 }

@@ -15,6 +15,7 @@
 /// The order of execution depends only on the launch and its seed, however often the machine is stopped and resumed.
 namespace stridescope::gpu::ptx {
 
+struct Grid;
 class Observer;
 class Scheduler;
 
@@ -35,6 +36,8 @@ public:
     void abandon();
     /// Tells it of all that is run from now on. Null for none.
     void observe(Observer* observer);
+    /// For an observer.
+    Grid& grid() const;
 
     /// What ended the launch early: a refusal (`launch`), a failed assertion, a trap or a used division by zero
     /// (`assert`), a deadlock (`barrier`), or an endless loop (`timeout`). The checker's findings do not include it.

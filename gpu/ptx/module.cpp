@@ -1,6 +1,7 @@
 #include "gpu/ptx/module.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "gpu/ptx/decode/program_builder.h"
 #include "gpu/ptx/syntax/lexer.h"
 #include "gpu/ptx/syntax/parser.h"
@@ -104,6 +105,27 @@ Module::~Module() = default;
 
 void Module::keepWarpsInStep() {
     m_state->symbols.keepsWarpsInStep = true;
+}
+
+void Module::keepNames() {
+    m_state->symbols.keepsNames = true;
+}
+
+const std::string& Module::text() const {
+    return m_state->text;
+}
+
+std::vector<Module::File> Module::files() const {
+    std::vector<File> files;
+    files.reserve(m_state->symbols.outline.files.size());
+    for (const auto& [number, path] : m_state->symbols.outline.files)
+        files.push_back({number, path, m_state->symbols.isUsersFile.at(number)});
+    return files;
+}
+
+std::string buildKeyOf(std::string_view ptx) {
+    ptx.remove_prefix(std::min(ptx.find("\n.version "), ptx.size()));
+    return stableHash(ptx.substr(0, ptx.find('\0')));
 }
 
 std::vector<std::string> Module::kernelNames() const {

@@ -66,6 +66,18 @@ public:
     /// no barrier between a load and a store of the same cell. No warp then gets ahead of another at a write to global
     /// memory, as none is likely to on a GPU. Call it before `kernel`.
     void keepWarpsInStep();
+    /// For a debugger: functions get their `names`. Call it before `kernel`.
+    void keepNames();
+
+    const std::string& text() const;
+
+    struct File {
+        int64_t number = 0;
+        std::string path;
+        bool isUsers = false;
+    };
+    /// Those of its line table.
+    std::vector<File> files() const;
 
     /// In the order of the text.
     std::vector<std::string> kernelNames() const;
@@ -85,6 +97,9 @@ private:
     struct State;
     std::unique_ptr<State> m_state;
 };
+
+/// Tells one build from all others, wherever its text is embedded.
+std::string buildKeyOf(std::string_view ptx);
 
 /// A kernel's or variable's name as the source has it, without its parameters or the function that it is in:
 /// "ns::scale<float>" or "tile". A name that is not mangled is returned as it is.

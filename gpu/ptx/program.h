@@ -77,6 +77,7 @@ enum class Movement : uint8_t {
     TransfersFragment,
     MultipliesMatrices,
     Gathers, ///< A collective.
+    Calls,
 };
 
 using Handler = void (*)(Warp& warp, const Instruction& instruction);
@@ -94,6 +95,9 @@ struct Instruction {
     Flow flow = Flow::Computes;
     Movement movement = Movement::Computes;
     uint8_t partBytes = 0;
+    Type valueType = Type::B32; ///< Of its result, or of what it stores.
+    uint8_t globalBytes = 0;    ///< What each lane accesses, if the instruction itself names global memory.
+    int32_t globalOffset = 0;   ///< From the base of that address.
     Control control = GoesOn;
     uint8_t destinationCount = 0;
     uint16_t site = 0;
@@ -112,6 +116,11 @@ struct Instruction {
     Instruction& moving(Movement how, int bytes = 0) {
         movement = how;
         partBytes = static_cast<uint8_t>(bytes);
+        return *this;
+    }
+    Instruction& reaching(StateSpace space, int64_t offset, int64_t bytes) {
+        globalBytes = space == StateSpace::Global ? static_cast<uint8_t>(bytes) : 0;
+        globalOffset = static_cast<int32_t>(offset);
         return *this;
     }
     template <class Details>
@@ -133,6 +142,14 @@ struct Slot {
     uint32_t bytes = 0;
 };
 
+/// What the names in a function's text stand for. Its debugging information refers to them.
+struct FunctionNames {
+    std::map<std::string, uint32_t, std::less<>> labels; ///< As indices into its code.
+    std::map<std::string, Operand, std::less<>> registers;
+    std::map<std::string, int64_t, std::less<>> stackOffsets;
+    std::map<std::string, int64_t, std::less<>> parameterOffsets; ///< Of a kernel, in `Launch::parameters`.
+};
+
 struct Function {
     std::string name;
     std::vector<Instruction> code;
@@ -143,6 +160,7 @@ struct Function {
     uint32_t stackBytes = 0;
     uint32_t stackAlignment = 16;
     std::string refusal; ///< Why it has no code. Only a call through a pointer can reach such a function.
+    FunctionNames names; ///< Empty unless its module keeps them.
 };
 
 struct SharedVariable {
@@ -150,6 +168,7 @@ struct SharedVariable {
     int64_t bytes = 0;
     bool isDynamic = false;
     bool isReserved = false; ///< The scratch space of cooperative groups.
+    std::string symbol;
 };
 
 /// A constant that holds the address of a shared variable, which is known only at the launch.

@@ -218,6 +218,7 @@ Operand Decoder::source(const Term& term, Type type) {
 Operand Decoder::destination(const Term& term, Type type) {
     if (term.kind == Term::List)
         return destination(items(term, 1).front(), type);
+    m_resultType = m_resultType.value_or(type);
     const bool isName = term.kind == Term::Name && !term.isNegated && term.value == 0;
     if (isName && term.name == "_")
         return temporary(type);
@@ -288,6 +289,8 @@ Instruction& Decoder::emit(Handler run, const std::vector<Operand>& destinations
     instruction.operands.insert(instruction.operands.end(), sources.begin(), sources.end());
     instruction.destinationCount = static_cast<uint8_t>(destinations.size());
     instruction.site = m_function.program().site(m_function.sourceLine(), false);
+    if (!destinations.empty() && m_resultType && destinations[0].laneBytes == laneBytesOf(*m_resultType))
+        instruction.valueType = *m_resultType;
     instruction.isOnUsersLine = m_function.sourceLine().isUsers;
     if (m_guard) {
         instruction.hasGuard = true;

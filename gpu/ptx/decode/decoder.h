@@ -83,6 +83,7 @@ private:
     std::vector<std::string_view> m_modifiers;
     size_t m_operandsUsed = 0;
     std::optional<Operand> m_guard;
+    std::optional<Type> m_resultType; ///< Of its first destination.
     std::vector<Widening> m_widenings;
 };
 

@@ -45,6 +45,8 @@ void FunctionBuilder::build() {
             declare(*declaration);
         } else if (const auto* label = std::get_if<Label>(&item)) {
             m_labelPlaces[label] = static_cast<uint32_t>(m_function.code.size());
+            if (keepsNames())
+                m_function.names.labels.emplace(label->name, m_labelPlaces[label]);
         } else if (std::get<Brace>(item) == Brace::Open) {
             openScope(i + 1);
         } else {
@@ -64,10 +66,14 @@ void FunctionBuilder::build() {
 void FunctionBuilder::declareParameters() {
     for (size_t i = 0; i < m_text.parameters.size(); ++i) {
         const Declaration& parameter = m_text.parameters[i];
-        if (isKernel())
-            m_scopes.back().symbols[parameter.name] = {&parameter, m_program.kernel().parameters[i].offset, true};
-        else
+        if (!isKernel()) {
             declareSlots(parameter, m_function.parameters);
+            continue;
+        }
+        const int64_t offset = m_program.kernel().parameters[i].offset;
+        m_scopes.back().symbols[parameter.name] = {&parameter, offset, true};
+        if (keepsNames())
+            m_function.names.parameterOffsets.emplace(parameter.name, offset);
     }
     for (const Declaration& result : m_text.results)
         declareSlots(result, m_function.results);
@@ -91,6 +97,8 @@ Symbol FunctionBuilder::declare(const Declaration& declaration) {
     if (declaration.space == StateSpace::Local || declaration.space == StateSpace::Parameter) {
         symbol.offset = alignedUp(m_stackTop, declaration.alignment);
         m_stackTop = symbol.offset + declaration.bytes;
+        if (keepsNames())
+            m_function.names.stackOffsets.emplace(declaration.name, symbol.offset);
         if (m_stackTop > device::localBytes)
             throwBadPtx(declaration.line,
                         fmt::format("a thread can have only {} bytes of local memory", device::localBytes));
@@ -207,8 +215,13 @@ Operand FunctionBuilder::newRegister(uint8_t laneBytes) {
 Operand FunctionBuilder::rowOf(const Symbol& symbol, int component) {
     const auto [row, isNew] =
         m_rows.try_emplace({symbol.declaration, symbol.offset * symbol.declaration->vectorLength + component});
-    if (isNew)
-        row->second = newRegister(laneBytesOf(symbol.declaration->type));
+    if (!isNew)
+        return row->second;
+    row->second = newRegister(laneBytesOf(symbol.declaration->type));
+    if (keepsNames()) {
+        const std::string number = symbol.declaration->registerCount ? std::to_string(symbol.offset) : "";
+        m_function.names.registers.emplace(std::string(symbol.declaration->name) + number, row->second);
+    }
     return row->second;
 }
 

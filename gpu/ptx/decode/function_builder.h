@@ -49,6 +49,7 @@ private:
         int64_t stackStart = 0;
     };
 
+    bool keepsNames() const { return m_program.module().keepsNames; }
     void declareParameters();
     void declareSlots(const Declaration& declaration, std::vector<Slot>& slots);
     Symbol declare(const Declaration& declaration);

@@ -111,7 +111,8 @@ Operand ProgramBuilder::sharedAddress(const Declaration& variable, uint8_t laneB
     const size_t number =
         m_sharedNumbers.try_emplace(isDynamic ? nullptr : variable.name.data(), variables.size()).first->second;
     if (number == variables.size()) {
-        variables.push_back({sourceName(variable.name), variable.bytes, isDynamic, &variable == &reservedSharedMemory});
+        variables.push_back({sourceName(variable.name), variable.bytes, isDynamic, &variable == &reservedSharedMemory,
+                             std::string(variable.name)});
         if (!isDynamic && !variables.back().isReserved)
             m_kernel.staticSharedBytes = alignedUp(m_kernel.staticSharedBytes, variable.alignment) + variable.bytes;
     }

@@ -16,6 +16,7 @@ struct ModuleSymbols {
     std::map<std::string_view, uint64_t> variableAddresses; ///< Of global and constant variables.
     std::map<int64_t, bool> isUsersFile;                    ///< By the file's number.
     bool keepsWarpsInStep = false;
+    bool keepsNames = false;
 
     /// Of a global or constant variable, or of a function.
     std::optional<uint64_t> addressOf(std::string_view name) const;

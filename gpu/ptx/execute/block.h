@@ -29,6 +29,7 @@ public:
     bool runRound(uint64_t& budget);
 
     uint64_t number() const { return m_number; }
+    std::vector<Warp>& warps() { return m_warps; }
     const Dim3& index() const { return m_index; }
     bool isFinished() const { return m_livingWarps == 0; }
     /// Null if every thread that is left waits at a barrier or a collective.

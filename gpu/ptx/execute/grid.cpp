@@ -9,7 +9,6 @@ void Grid::prepare() {
     firstSite = static_cast<uint16_t>(trace.sites.size());
     trace.sites.insert(trace.sites.end(), program.sites.begin(), program.sites.end());
 
-    std::vector<uint32_t> sharedAddresses;
     sharedAddresses.reserve(program.sharedVariables.size());
     for (const SharedVariable& variable : program.sharedVariables) {
         sharedAddresses.push_back(

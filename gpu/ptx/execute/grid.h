@@ -34,8 +34,9 @@ struct Grid {
 
     Observer* observer = nullptr;
     std::vector<Row> constants;
-    uint16_t firstSite = 0;           ///< The trace's number for the program's site 0.
-    uint32_t reservedSharedStart = 0; ///< These two are 0 if the kernel does not use that memory.
+    std::vector<uint32_t> sharedAddresses; ///< Of the program's shared variables.
+    uint16_t firstSite = 0;                ///< The trace's number for the program's site 0.
+    uint32_t reservedSharedStart = 0;      ///< These two are 0 if the kernel does not use that memory.
     uint32_t reservedSharedEnd = 0;
     int threadsInBlock = 0;
     int warpsInBlock = 0;

@@ -34,6 +34,7 @@ public:
     /// Memory has been put back, and the grid runs again in another order. It is not called for the first pass.
     virtual void passStarted() {}
     virtual void blockStarted(Block&) {}
+    virtual void blockEnded(Block&) {}
     /// `Warp::active` has the lanes that will run it, which may be none, and `Warp::path` also those whose guard is
     /// false.
     virtual void beforeInstruction(Warp&, const Instruction&) {}

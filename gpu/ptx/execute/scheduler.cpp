@@ -142,6 +142,8 @@ bool Scheduler::advance(uint64_t& budget) {
         return true;
     }
 
+    if (m_grid.observer)
+        m_grid.observer->blockEnded(block);
     m_grid.checker.endBlock(block.number());
     m_spareBlocks.push_back(std::move(m_running[m_turn].block));
     m_running.erase(m_running.begin() + static_cast<ptrdiff_t>(m_turn));

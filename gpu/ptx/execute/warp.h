@@ -104,6 +104,7 @@ public:
     }
     void setRow(const Operand& operand, const void* values) const;
     void fill(const Operand& operand, uint64_t value) const;
+    size_t stackBytes() const { return m_stackBytes; }
     /// A thread's local memory, from `stackBase` on.
     std::byte* stack(int lane) { return m_stack.data() + lane * m_stackBytes; }
 

@@ -123,6 +123,7 @@ void decodeAtomic(Decoder& decoder) {
         mode.bytes == 2 ? runAtomic<uint16_t> : forRowWidth(type, []<class T>(T) { return runAtomic<T>; });
     Instruction& atomic =
         decoder.emitAccess(run, destinations, sources).with(Atomic{mode, address.offset, update, type});
+    atomic.reaching(mode.space, address.offset, mode.bytes).valueType = type;
     if (update == Update::Exchange)
         atomic.moving(Movement::Exchanges);
     else

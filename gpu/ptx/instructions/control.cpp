@@ -231,7 +231,8 @@ void decodeCall(Decoder& decoder) {
             labelNamed(decoder, decoder.term(position).name);
         program.requireAllFunctions();
         emitControl(decoder, runCallThroughPointer, Instruction::GoesOn, {decoder.source(target, Type::U64)})
-            .with(std::move(call));
+            .with(std::move(call))
+            .moving(Movement::Calls);
         return;
     }
 
@@ -247,7 +248,7 @@ void decodeCall(Decoder& decoder) {
     if (!call.systemCall)
         call.callee = &program.require(callee);
     const Handler run = call.systemCall ? runSystemCall : runCall;
-    emitControl(decoder, run, Instruction::GoesOn).with(std::move(call));
+    emitControl(decoder, run, Instruction::GoesOn).with(std::move(call)).moving(Movement::Calls);
 }
 
 void decodeReturn(Decoder& decoder) {

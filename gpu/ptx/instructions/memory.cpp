@@ -167,7 +167,8 @@ void decodeLoad(Decoder& decoder) {
         .emitAccess(forLoadedElement(elements.type, []<class T>(T) { return runLoad<T>; }), destinations,
                     {address.base})
         .with(Transfer{mode, address.offset})
-        .moving(Movement::Loads, bytesOf(elements.type));
+        .moving(Movement::Loads, bytesOf(elements.type))
+        .reaching(mode.space, address.offset, mode.bytes);
 }
 
 void decodeStore(Decoder& decoder) {
@@ -182,7 +183,9 @@ void decodeStore(Decoder& decoder) {
         sources.push_back(decoder.source(value, elements.type));
     decoder.emitAccess(forUnsignedElement(elements.type, []<class T>(T) { return runStore<T>; }), {}, sources)
         .with(Transfer{mode, address.offset})
-        .moving(Movement::Stores, bytesOf(elements.type));
+        .moving(Movement::Stores, bytesOf(elements.type))
+        .reaching(mode.space, address.offset, mode.bytes)
+        .valueType = elements.type;
 }
 
 /// The sources are the bases of the two addresses, and how many bytes to read. The rest are filled with zeros.
@@ -283,7 +286,8 @@ void decodeAsyncCopy(Decoder& decoder) {
     const Operand size = decoder.constant(bytes, Type::U32);
     decoder.emitAccess(runAsyncCopy, {}, {to.base, from.base, hasSmallerSize ? sizeToRead(decoder, size) : size})
         .with(AsyncCopy{static_cast<int>(bytes), to.offset, from.offset})
-        .moving(Movement::CopiesAsync);
+        .moving(Movement::CopiesAsync)
+        .reaching(StateSpace::Global, from.offset, bytes);
 }
 
 /// A prefetch never faults, and there is no cache for it to fill.
