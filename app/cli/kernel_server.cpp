@@ -141,7 +141,12 @@ Json answerTo(const Json& request, Client& client) {
         return {{"cubin", launch.cubin}, {"symbol", launch.symbol}, {"parameters", launch.parameters}};
     }
     const NativeResult result = kernel.run(call);
-    Json answer{{"output", result.output}, {"findings", Json::array()}};
+    Json answer{{"output", result.output}, {"findings", Json::array()}, {"written", Json::array()}};
+    for (const size_t argument : result.writtenArguments) {
+        const bool isGiven = argument < call.arguments.size();
+        answer["written"].push_back(isGiven ? std::get<NativeTensor>(call.arguments[argument]).address
+                                            : call.addressable[argument - call.arguments.size()].address);
+    }
     for (const Finding& finding : result.findings) {
         if (!isReleasedPackage)
             answer["findings"].push_back(findingJsonOf(finding));

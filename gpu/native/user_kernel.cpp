@@ -44,7 +44,10 @@ void checkMacro(const std::string& macro) {
 
 NativeSource readyToCompile(NativeSource source) {
     for (const std::string& folder : source.options.includes) {
-        if (std::error_code ignored; !fs::is_directory(folder, ignored))
+        const std::string start = (fs::absolute(folder) / "").lexically_normal();
+        const auto liesInside = [&](const auto& file) { return file.first.starts_with(start); };
+        std::error_code ignored;
+        if (!fs::is_directory(folder, ignored) && std::ranges::none_of(source.options.unsavedFiles, liesInside))
             throw RuntimeError("include= has {}, which is not a folder", folder)
                 .raisedAs("FileNotFoundError")
                 .withHint("its paths are taken from the folder of the script");

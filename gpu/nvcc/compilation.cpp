@@ -140,6 +140,14 @@ fs::path compiled(const std::string& wrapper, const BuildOptions& options, std::
     });
 }
 
+DebugRecipe recipeFor(const std::string& wrapper, const BuildOptions& options, const std::vector<std::string>& flags) {
+    std::vector<std::string> command = languageFlags();
+    command.insert(command.begin(), toolkit().nvcc.string());
+    command.insert(command.end(), flags.begin(), flags.end());
+    command.insert(command.end(), {"-Xcompiler", "@options", "wrapper.cu"});
+    return {command, {{"wrapper.cu", wrapper}, {"options", preprocessorOptions(options)}}};
+}
+
 bool isUsersFile(const fs::path& file) {
     const std::string path = file.lexically_normal().string();
     const auto has = [&path](const char* part) { return path.find(part) != std::string::npos; };

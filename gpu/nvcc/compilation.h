@@ -4,6 +4,7 @@
 #include "core/targets/child_process.h"
 #include "gpu/build/build_cache.h"
 #include "gpu/build/compile_error.h"
+#include "gpu/nvcc/debug_build.h"
 
 /// Runs nvcc on a user's file. Kernels for the simulator, kernels for a real GPU and whole programs all go through
 /// here, so all get the same language flags, include folders and macros.
@@ -42,6 +43,10 @@ std::string cacheKeyOf(const BuildOptions& options);
 /// `Compilation` does.
 std::filesystem::path compiled(const std::string& wrapper, const BuildOptions& options,
                                std::vector<std::string> arguments);
+
+/// For the same compilation with -G. `flags` come after the language flags.
+DebugRecipe recipeFor(const std::string& wrapper, const BuildOptions& options,
+                      const std::vector<std::string>& flags = {});
 
 /// The files in a rule for make that nvcc or GCC wrote, other than the system's, the toolkit's and PyTorch's.
 Paths dependenciesIn(const std::string& rule);

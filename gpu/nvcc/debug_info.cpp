@@ -12,50 +12,6 @@
 namespace stridescope::gpu::nvcc {
 namespace {
 
-class DwarfCursor {
-public:
-    explicit DwarfCursor(std::string_view bytes) : m_bytes(bytes) {}
-
-    bool isAtEnd() const { return m_position == m_bytes.size(); }
-    size_t position() const { return m_position; }
-
-    std::string_view take(uint64_t count) {
-        if (count > m_bytes.size() - m_position)
-            throw Unsupported("nvcc's debug information ends too early");
-        m_position += count;
-        return m_bytes.substr(m_position - count, count);
-    }
-
-    uint64_t fixed(size_t size) {
-        uint64_t value = 0;
-        std::memcpy(&value, take(size).data(), size);
-        return value;
-    }
-
-    /// LEB128.
-    uint64_t variable(bool isSigned = false) {
-        uint64_t value = 0;
-        for (int shift = 0;; shift += 7) {
-            const uint64_t byte = fixed(1);
-            value |= shift < 64 ? (byte & 0x7F) << shift : 0;
-            if (byte >= 0x80)
-                continue;
-            const bool isNegative = isSigned && (byte & 0x40) != 0 && shift + 7 < 64;
-            return isNegative ? value | ~uint64_t{0} << (shift + 7) : value;
-        }
-    }
-
-    std::string_view text() {
-        const std::string_view text = take(m_bytes.find('\0', m_position) - m_position);
-        take(1);
-        return text;
-    }
-
-private:
-    std::string_view m_bytes;
-    size_t m_position = 0;
-};
-
 struct Abbreviation {
     int tag = 0;
     bool hasChildren = false;
@@ -106,21 +62,64 @@ DebugEntry::Attribute readAttribute(DwarfCursor& cursor, int name, uint64_t form
     }
 }
 
-void appendDirective(std::string& bytes, std::string_view line) {
+/// A number, a place in another section such as `.debug_loc+24`, or a symbol.
+uint64_t valueOfItem(std::string_view item, DebugSymbols* symbols) {
+    if (item.starts_with(".debug_"))
+        item.remove_prefix(std::min(item.find('+'), item.size()));
+    if (item.empty() || item[0] == '+' || item[0] == '-' || std::isdigit(static_cast<unsigned char>(item[0])))
+        return std::strtoull(std::string(item).c_str(), nullptr, 0);
+    if (!symbols)
+        return 0;
+    symbols->emplace_back(item);
+    return symbols->size();
+}
+
+void appendDirective(std::string& bytes, std::string_view line, DebugSymbols* symbols) {
     const size_t space = line.find_first_of(" \t");
     size_t bits = 0;
     if (!line.starts_with(".b") || space == std::string_view::npos)
         return;
     std::from_chars(line.data() + 2, line.data() + space, bits);
     for (const std::string_view item : split(line.substr(space), ',')) {
-        const uint64_t value = std::strtoull(std::string(item).c_str(), nullptr, 0);
+        const uint64_t value = valueOfItem(trimmed(item), symbols);
         bytes.append(reinterpret_cast<const char*>(&value), std::min(bits / 8, sizeof value));
     }
 }
 
 } // namespace
 
-std::string debugSection(std::string_view ptx, std::string_view name) {
+std::string_view DwarfCursor::take(uint64_t count) {
+    if (count > m_bytes.size() - m_position)
+        throw Unsupported("nvcc's debug information ends too early");
+    m_position += count;
+    return m_bytes.substr(m_position - count, count);
+}
+
+uint64_t DwarfCursor::fixed(size_t size) {
+    uint64_t value = 0;
+    std::memcpy(&value, take(size).data(), size);
+    return value;
+}
+
+uint64_t DwarfCursor::variable(bool isSigned) {
+    uint64_t value = 0;
+    for (int shift = 0;; shift += 7) {
+        const uint64_t byte = fixed(1);
+        value |= shift < 64 ? (byte & 0x7F) << shift : 0;
+        if (byte >= 0x80)
+            continue;
+        const bool isNegative = isSigned && (byte & 0x40) != 0 && shift + 7 < 64;
+        return isNegative ? value | ~uint64_t{0} << (shift + 7) : value;
+    }
+}
+
+std::string_view DwarfCursor::text() {
+    const std::string_view text = take(m_bytes.find('\0', m_position) - m_position);
+    take(1);
+    return text;
+}
+
+std::string debugSection(std::string_view ptx, std::string_view name, DebugSymbols* symbols) {
     std::string bytes;
     bool isInside = false;
     const size_t firstSection = std::min(ptx.find(".section"), ptx.size());
@@ -129,7 +128,7 @@ std::string debugSection(std::string_view ptx, std::string_view name) {
         if (line.starts_with(".section"))
             isInside = trimmed(line.substr(std::strlen(".section"))).starts_with(name);
         else if (isInside)
-            appendDirective(bytes, line);
+            appendDirective(bytes, line, symbols);
     }
     return bytes;
 }

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Changes with anything here that changes what is stored.
-constexpr std::string_view kernelCacheVersion = "kernel 1";
+constexpr std::string_view kernelCacheVersion = "kernel 2";
 constexpr std::string_view impliedHeaders = "#include <stridescope/implied.h>\n";
 /// PyTorch builds an extension with these, and some code that uses `at::Half` is ambiguous without them.
 constexpr std::string_view extensionMacros =
@@ -56,6 +56,8 @@ Paths compileKernel(const fs::path& folder, const std::string& wrapper, const Bu
     fs::remove(folder / "debug.ptx");
     if (architecture.isReal)
         runNvcc(folder, {target, "-cubin", "-lineinfo", "kernel.ptx", "-o", "kernel.cubin"});
+    else
+        rememberRecipe(ptx, recipeFor(wrapper, options), inputs);
     return inputs;
 }
 

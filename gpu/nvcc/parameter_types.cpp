@@ -21,6 +21,10 @@ int64_t numberIn(const DebugEntry& entry, int attribute) {
     return static_cast<int64_t>(entry.number(attribute).value_or(0));
 }
 
+int64_t countOf(const DebugEntry& range) {
+    return range.number(DW_AT_upper_bound) ? numberIn(range, DW_AT_upper_bound) + 1 : numberIn(range, DW_AT_count);
+}
+
 ValueType baseTypeOf(const DebugEntry& entry) {
     const int64_t bytes = numberIn(entry, DW_AT_byte_size);
     switch (numberIn(entry, DW_AT_encoding)) {
@@ -102,9 +106,7 @@ private:
 
     static ValueType arrayOf(const DebugEntry& entry, ValueType element) {
         for (size_t axis = entry.children.size(); axis-- > 0;) {
-            const DebugEntry& range = *entry.children[axis];
-            const int64_t count =
-                range.number(DW_AT_upper_bound) ? numberIn(range, DW_AT_upper_bound) + 1 : numberIn(range, DW_AT_count);
+            const int64_t count = countOf(*entry.children[axis]);
             ValueType array{.kind = ValueType::Array, .bytes = count * element.bytes, .count = count};
             array.fields.push_back({.type = std::move(element)});
             element = std::move(array);
@@ -151,7 +153,37 @@ private:
     const DebugInfo& m_info;
 };
 
+std::string typeNameAt(const DebugInfo& info, const DebugEntry& owner, int depth) {
+    const DebugEntry* entry = info.follow(owner, DW_AT_type);
+    if (!entry || depth > maxTypeDepth)
+        return "void";
+    const auto inner = [&] { return typeNameAt(info, *entry, depth + 1); };
+    switch (entry->tag) {
+    case DW_TAG_const_type: return inner().ends_with('*') ? inner() + " const" : "const " + inner();
+    case DW_TAG_volatile_type: return "volatile " + inner();
+    case DW_TAG_restrict_type: return inner();
+    case DW_TAG_pointer_type: return inner() + "*";
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type: return inner() + "&";
+    case DW_TAG_array_type: {
+        std::string name = inner();
+        for (const DebugEntry* range : entry->children)
+            name += countOf(*range) > 0 ? fmt::format("[{}]", countOf(*range)) : "[]";
+        return name;
+    }
+    default: return std::string(entry->bytes(DW_AT_name));
+    }
+}
+
 } // namespace
+
+ValueType declaredTypeOf(const DebugInfo& info, const DebugEntry& owner) {
+    return TypeReader(info).typeOf(owner);
+}
+
+std::string declaredTypeName(const DebugInfo& info, const DebugEntry& owner) {
+    return typeNameAt(info, owner, 0);
+}
 
 Signature signatureOf(const DebugInfo& info, std::string_view symbol) {
     const DebugEntry* function = info.find(DW_TAG_subprogram, DW_AT_MIPS_linkage_name, symbol);

@@ -9,4 +9,9 @@ namespace stridescope::gpu::nvcc {
 /// information does not have it.
 Signature signatureOf(const DebugInfo& info, std::string_view symbol);
 
+/// Of a variable, a parameter or a member.
+ValueType declaredTypeOf(const DebugInfo& info, const DebugEntry& owner);
+/// The same as C++ writes it: "const float*".
+std::string declaredTypeName(const DebugInfo& info, const DebugEntry& owner);
+
 } // namespace stridescope::gpu::nvcc

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "gpu/build/arguments.h"
+#include "gpu/capture/captured_launch.h"
 #include "gpu/checker/call_memory.h"
 #include "gpu/nvcc/compilation.h"
 #include "gpu/nvcc/pointer_tables.h"
@@ -68,6 +69,7 @@ SimulatedKernel::SimulatedKernel(KernelBuild build)
 
 void SimulatedKernel::launch(const NativeCall& call, NativeResult& result) {
     KernelTrace& trace = result.trace;
+    const std::optional<record::CaptureTurn> captureTurn = record::countLaunch(trace.name);
     PackedArguments packed = packedArguments(m_signature, call, trace.name);
     result.failure = refusalOfShape(call, trace.name);
     if (result.failure)
@@ -91,6 +93,8 @@ void SimulatedKernel::launch(const NativeCall& call, NativeResult& result) {
     trace.arguments = std::move(packed.described);
     m_module.addVariablesTo(memory);
 
+    if (captureTurn)
+        capture::captureLaunch(*captureTurn, {m_module, m_kernel, launch, memory, trace, m_module.text()});
     checker::Checker checker(memory, trace, call.mostTracedAccesses);
     ptx::Machine machine(m_kernel, std::move(launch), memory, checker, trace);
     machine.run();

@@ -3,7 +3,7 @@
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(stridescope-cudart SHARED ${library_sources})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
-target_link_libraries(stridescope-cudart PRIVATE gpu_ptx gpu_lines core_record)
+target_link_libraries(stridescope-cudart PRIVATE gpu_capture gpu_lines core_record)
 target_link_options(stridescope-cudart PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic)
 set_target_properties(stridescope-cudart PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/stridescope LINK_DEPENDS ${exports})

@@ -309,6 +309,30 @@ private slots:
         SS_CONTAINS(exported("i * step").verification.remark, "compiled and run, it gives the same results");
     }
 
+    void aPythonExportFailsAwayFromTheKernelsFiles() {
+        QVERIFY(QDir(m_folder.path()).mkpath("include/deep") && QDir(m_folder.path()).mkpath("unused"));
+        writeFile(m_folder.filePath("include/deep/at.h"), "#pragma once\n#include \"../empty.h\"\n"
+                                                          "inline float at(const float* x, int i) { return x[i]; }\n");
+        writeFile(m_folder.filePath("include/empty.h"), "");
+        Request request = withKernel("#include <deep/at.h>\n#  include \"include/deep/at.h\"\n"
+                                     "void k(const float* x, float* y) { y[0] = at(x, 1); }",
+                                     "", "k", "k.cpp");
+        request.script = "import stridescope\nk = stridescope.kernel('k.cpp', 'k', include=['include', 'unused'])\n"
+                         "a = torch.arange(8.)[::2]\ny = torch.zeros(1)\nk(a, y)\n";
+        const std::string text = exportScript(ExportForm::PyTorch, request, *m_sim, nullptr).text;
+        QVERIFY2(text.find("This script needs") == std::string::npos, text.c_str());
+        const QTemporaryDir elsewhere;
+        const Run run = m_sim->run({.script = text, .origin = {elsewhere.filePath("r.py").toStdString(), true}});
+        SS_CONTAINS(errorsOf(run), "at.h:3");
+        SS_CONTAINS(errorsOf(run), "gap-access");
+
+        // A name that is computed cannot be given its text, which is then listed.
+        request.script = "import stridescope\nk = stridescope.kernel('k' + '.cpp', 'k', include='include')\n"
+                         "a = torch.arange(8.)[::2]\ny = torch.zeros(1)\nk(a, y)\n";
+        SS_CONTAINS(exportScript(ExportForm::Pytest, request, *m_sim, nullptr).text,
+                    "# This script needs the file k.cpp:\n#\n# #include <deep/at.h>\n");
+    }
+
     /// All in one file, since nvcc takes seconds to start.
     void nvccCompilesTheExamplesAndWhatIsMadeForIt() {
         if (m_nvcc.empty())

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "gpu/build/compile_error.h"
 #include "gpu/nvcc/compilation.h"
+#include "gpu/nvcc/debug_build.h"
 #include "gpu/nvcc/diagnostics.h"
 #include "gpu/nvcc/toolkit.h"
 #include "gpu/runtime/program/linking.h"
@@ -42,8 +43,7 @@ Flags commandFor(const Source& source, const Toolchain& toolchain) {
     // Some builds of PyTorch do not name the toolkit's headers. The system's own folder must keep its place.
     if (!source.isCuda && toolkit.root != "/usr")
         command.insert(command.end(), {"-isystem", (toolkit.root / "include").string()});
-    command.insert(command.end(), {"-isystem", addedHeaders().string(), "-c", source.path.string()});
-    command.insert(command.end(), {"-o", objectName, "-MD", "-MF", "dependencies"});
+    command.insert(command.end(), {"-isystem", addedHeaders().string(), source.path.string()});
     return command;
 }
 
@@ -61,7 +61,8 @@ void refuseIfStandInFailed(const CompileError& error) {
     }
 }
 
-Paths compileIn(const fs::path& folder, const Flags& command) {
+Paths compileIn(const fs::path& folder, Flags command) {
+    command.insert(command.end(), {"-c", "-o", objectName, "-MD", "-MF", "dependencies"});
     if (const runtime::ToolResult result = runtime::runTool(command, folder); !result.hasSucceeded) {
         try {
             nvcc::throwFirstError(result.printed, fs::path(command.front()).filename().string());
@@ -88,7 +89,10 @@ fs::path compiledObject(const Source& source, const Toolchain& toolchain, const 
     const std::string key = toolchain.identity + nvcc::toolkit().identity + join(command, "\n");
     const auto compile = [&](const fs::path& folder) {
         onStart();
-        return compileIn(folder, command);
+        Paths inputs = compileIn(folder, command);
+        if (source.isCuda)
+            nvcc::rememberRecipe(contentsOf(folder / objectName), {command}, inputs);
+        return inputs;
     };
     return cachedBuild(key, compile, onStart) / objectName;
 }

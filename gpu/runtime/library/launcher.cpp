@@ -1,7 +1,9 @@
 #include "gpu/runtime/library/launcher.h"
 
+#include "gpu/capture/captured_launch.h"
 #include "gpu/ptx/machine.h"
 #include "gpu/ptx/program.h"
+#include "gpu/runtime/library/fat_binary.h"
 #include "gpu/runtime/library/launch_operands.h"
 #include "gpu/runtime/library/sampled_launch.h"
 #include "gpu/runtime/library/unwritten_reads.h"
@@ -95,8 +97,24 @@ void reportFailure(Runtime& runtime, const Finding& failure, bool isInTime) {
         runtime.reporter.reportEnding(record::Status::Error, {.type = "RuntimeError", .message = failure.message}, 0);
 }
 
+/// Is given a launch that is ready to run.
+using LaunchWatcher = std::function<void(const ptx::Launch&, const KernelTrace&)>;
+
+/// Empty unless the run captures its launches.
+LaunchWatcher capturerFor(Runtime& runtime, const Symbol& symbol, const ptx::Kernel& kernel, const std::string& name) {
+    const std::optional<record::CaptureTurn> turn = record::countLaunch(name);
+    if (!turn)
+        return {};
+    return [&runtime, &symbol, &kernel, turn](const ptx::Launch& launch, const KernelTrace& trace) {
+        const Binary& binary = *symbol.binary;
+        const std::string_view compiled = binary.wrapper ? ptxInFatBinary(binary.wrapper) : std::string_view();
+        capture::captureLaunch(
+            *turn, {*binary.module, kernel, launch, runtime.memory, trace, compiled, runtime.registry.lineMoves()});
+    };
+}
+
 void runChecked(Runtime& runtime, const ptx::Kernel& kernel, ptx::Launch launch, KernelTrace trace,
-                LaunchOperands& operands) {
+                LaunchOperands& operands, const LaunchWatcher& capturer) {
     Reporter& reporter = runtime.reporter;
     std::optional<GridWorkspace> workspace;
     if (launch.isCooperative)
@@ -104,8 +122,10 @@ void runChecked(Runtime& runtime, const ptx::Kernel& kernel, ptx::Launch launch,
     std::optional<SampledLaunch> sample;
     if (runtime.checksAddressesOnly || operands.mostElements() >= SampledLaunch::leastElements)
         launch.chosenBlocks = sample.emplace(launch.grid, launch.seed, !runtime.checksAddressesOnly).blocks();
-    if (reporter.roomForAccesses() > 0)
+    if (reporter.roomForAccesses() > 0 || capturer)
         operands.describeBefore(trace);
+    if (capturer)
+        capturer(launch, trace);
     checker::Checker checker(runtime.memory, trace, reporter.roomForAccesses());
     ptx::Machine machine(kernel, launch, runtime.memory, checker, trace);
     if (sample && sample->run(machine))
@@ -186,6 +206,7 @@ void launchKernel(Runtime& runtime, const Symbol& symbol, const LaunchRequest& r
     if (runtime.reporter.keepsMessages())
         addPlace(*kernel.program, trace, call);
     LaunchOperands operands(runtime, kernel, launch.parameters);
+    const LaunchWatcher capturer = capturerFor(runtime, symbol, kernel, trace.name);
 
     noteOverlappingStreams(runtime, request);
     runtime.reporter.beginStep(trace.name, request.line, operands.tensors(), std::move(call));
@@ -199,7 +220,7 @@ void launchKernel(Runtime& runtime, const Symbol& symbol, const LaunchRequest& r
         runtime.reporter.endStep(false);
         throw CallFailure{errorOf(*refusal)};
     }
-    runChecked(runtime, kernel, std::move(launch), std::move(trace), operands);
+    runChecked(runtime, kernel, std::move(launch), std::move(trace), operands, capturer);
 }
 
 } // namespace stridescope::gpu::runtime

@@ -32,6 +32,7 @@ public:
 
     /// It applies to the PTX that is read from now on, in place of any earlier move for the same file.
     void addLineMove(ptx::LineMove move);
+    const std::vector<ptx::LineMove>& lineMoves() const { return m_lineMoves; }
 
     Binary& addBinary(const void* wrapper);
     /// For PTX that comes in no fat binary. Throws `Unsupported`.

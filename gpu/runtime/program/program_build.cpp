@@ -50,6 +50,8 @@ fs::path objectInStandard(const char* standard, const std::string& wrapper, cons
     const fs::path folder = nvcc::compiled(wrapper, options,
                                            {standard, "-arch=compute_80", "-code=compute_80", "-lineinfo", "-Xfatbin",
                                             "-compress=false", "-Xcompiler", "-g1", "-c", "-o", objectName});
+    nvcc::rememberRecipe(contentsOf(folder / objectName), nvcc::recipeFor(wrapper, options, {standard}),
+                         inputsOf(folder));
     return folder / objectName;
 }
 
