@@ -9,7 +9,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/gpus.cpp$")
 add_executable(stridescope ${cli_sources})
 target_compile_definitions(stridescope PRIVATE STRIDESCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stridescope PRIVATE worker_gpus gpu_extension core_selftest core_report CLI11::CLI11
+target_link_libraries(stridescope PRIVATE worker_gpus gpu_debug gpu_extension core_selftest core_report CLI11::CLI11
     nlohmann_json::nlohmann_json)
 
 add_custom_target(headless DEPENDS stridescope)

@@ -4,6 +4,7 @@
 #include "app/cli/gpus.h"
 #include "app/cli/kernel_server.h"
 #include "core/engine/worker/serve.h"
+#include "gpu/debug/server.h"
 
 #include <csignal>
 
@@ -21,6 +22,8 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN); // so that a quota is an error like a full disk
     if (argc == 2 && std::string_view(argv[1]) == "kernel-server")
         return serveKernels();
+    if (argc == 2 && std::string_view(argv[1]) == "debugger")
+        return gpu::debug::serveDebugger();
     if (argc == 2 && std::string_view(argv[1]) == "build-extension")
         return buildRequestedExtension();
     return runCommandLine(argc, argv);
