@@ -12,7 +12,7 @@ namespace {
 /// The result's size depends on the values, so they are read on the host.
 Tensor nonzero(const Tensor& input) {
     noteHostWork(input, "the size of the result depends on the values, which are read on the CPU");
-    const Values values = readValues(input);
+    const Values values = readOperand(input);
     std::vector<Dims> columns(input.rank());
     int64_t count = 0;
     Dims index(input.rank());

@@ -124,7 +124,7 @@ void fillCoins(const Args& args, const Tensors& results) {
 
 void fillWeightedCoins(const Args& args, const Tensors& results) {
     requireFloating(args.input());
-    const Values chances = readValues(args.input());
+    const Values chances = readOperand(args.input());
     const DType dtype = context().dtypeOfNextFill(chances.dtype);
     fillInMemoryOrder(results[0], [&](Generator& generator, int64_t i) {
         requireProbability(chances[i].toDouble());

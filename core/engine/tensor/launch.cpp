@@ -6,6 +6,7 @@
 #include "core/engine/tensor/observer.h"
 #include "core/engine/tensor/shared_cells.h"
 #include "core/engine/tensor/transfer.h"
+#include "core/engine/tensor/write_watch.h"
 #include "core/layout/overlap.h"
 #include "core/layout/result_layout.h"
 #include "core/layout/views.h"
@@ -94,6 +95,8 @@ void launchMap(Functor functor, DType dtype, const Tensor& output, const Tensors
     }
     plan.isOrdered |= findSelfOverlap(output.layout()).answer != Overlap::No;
     submit(plan, output);
+    if (WriteWatch* watch = writeWatch())
+        watch->mapped(functor, output, inputs);
     roundAtRandom(output);
 }
 
@@ -127,6 +130,8 @@ void launchReduce(Reducer reducer, const Tensor& output, const Tensor& position,
                       planLoop(kept.sizes, {Layout::contiguous(kept.sizes).strides, kept.strides}),
                       planLoop(reduced.sizes, {reduced.strides})},
            output);
+    if (WriteWatch* watch = writeWatch())
+        watch->reduced({output, position}, input, kept, reduced);
     if (!isExact)
         roundAtRandom(output);
 }
@@ -148,6 +153,8 @@ void launchRows(RowKernel kernel, int dim, Tensors operands, double epsilon) {
     }
     plan.rows = planLoop(rowStarts, strides);
     submit(plan, output);
+    if (WriteWatch* watch = writeWatch())
+        watch->ranRows(kernel, dim, operands);
     if (!isExact)
         roundAtRandom(output);
 }
@@ -165,6 +172,8 @@ void launchIndexed(IndexKernel kernel, const Tensor& dense, const Tensor& index,
     submit(IndexPlan{kernel, operandOf(moved), operandOf(picks), operandOf(table), loop, indexStride,
                      reachOf(table.sizes(), table.strides())},
            gathers ? moved : table);
+    if (WriteWatch* watch = writeWatch())
+        watch->indexed(kernel, gathers ? moved : dense, index, table, tableStrides, indexStride);
     if (gathers && !moved.isSame(dense))
         copyInto(dense, moved);
     if (!isExact)
@@ -187,6 +196,8 @@ void launchGemm(const Tensor& output, Tensor left, Tensor right, const Scalar& a
     if (!plan.isSkipped) {
         checkWithBlasRules(plan);
         submit(plan, output);
+        if (WriteWatch* watch = writeWatch())
+            watch->multiplied(output, left, right, beta.toDouble() != 0);
         roundAtRandom(output);
     } else if (output.numel() > 0 && beta.toDouble() == 0) {
         fillWith(output, 0);

@@ -2,17 +2,24 @@
 
 #include "core/base/error.h"
 #include "core/engine/tensor/context.h"
+#include "core/engine/tensor/write_watch.h"
 #include "core/plan/device.h"
 
 namespace stridescope::engine {
 
 Storage::Storage(Place place, int64_t bytes, Contents contents)
     : m_device(context().deviceFor(place)), m_place(place), m_address(m_device.allocate(bytes, contents)),
-      m_bytes(bytes), m_id(context().nextStorageId++) {}
+      m_bytes(bytes), m_id(context().nextStorageId++) {
+    if (WriteWatch* watch = writeWatch())
+        watch->allocated(*this);
+}
 
 Storage::Storage(std::shared_ptr<Storage> whole, int64_t offset, int64_t bytes)
     : m_device(whole->m_device), m_place(whole->m_place), m_address(bytes == 0 ? nullptr : whole->m_address + offset),
-      m_bytes(bytes), m_id(context().nextStorageId++), m_isPinned(true), m_whole(std::move(whole)) {}
+      m_bytes(bytes), m_id(context().nextStorageId++), m_isPinned(true), m_whole(std::move(whole)) {
+    if (WriteWatch* watch = writeWatch())
+        watch->aliased(*this, *m_whole, offset);
+}
 
 Storage::Storage(Place place, std::shared_ptr<std::byte> memory, int64_t bytes)
     : m_device(context().deviceFor(place)), m_place(place), m_address(bytes == 0 ? nullptr : memory.get()),

@@ -3,6 +3,7 @@
 #include "core/engine/tensor/context.h"
 #include "core/engine/tensor/launch.h"
 #include "core/engine/tensor/observer.h"
+#include "core/engine/tensor/write_watch.h"
 #include "core/plan/device.h"
 
 namespace stridescope::engine {
@@ -11,6 +12,7 @@ Values readValues(const Tensor& tensor) {
     const Unobserved quiet;
     // Looking at a tensor must not change the numbers that later storages get.
     const Scoped<int64_t> sameIds(context().nextStorageId, context().nextStorageId);
+    const Scoped<WriteWatch*> unwatched(writeWatch(), nullptr);
     const Tensor packed = tensor.layout().isContiguous() ? tensor : packedCopy(tensor, tensor.dtype());
     Values values(tensor.dtype(), tensor.numel());
     packed.storage().device().download(values.bytes.data(), packed.address(),
@@ -18,11 +20,19 @@ Values readValues(const Tensor& tensor) {
     return values;
 }
 
+Values readOperand(const Tensor& tensor) {
+    if (WriteWatch* watch = writeWatch())
+        watch->worksOnHost(tensor);
+    return readValues(tensor);
+}
+
 Scalar readItem(const Tensor& tensor) {
     if (tensor.isNumber())
         return *tensor.data().number;
     if (tensor.numel() != 1)
         throw RuntimeError("{} has {} elements, so it is not one number", tensor.text(), tensor.numel());
+    if (WriteWatch* watch = writeWatch(); watch && isFloating(tensor.dtype()))
+        watch->converted();
     return readValues(tensor)[0];
 }
 
@@ -44,8 +54,11 @@ Tensor tensorOver(std::shared_ptr<std::byte> memory, int64_t bytes, DType dtype,
         storage = std::make_shared<Storage>(place, bytes, Contents::Unspecified);
         storage->device().upload(storage->address(), memory.get(), bytes);
     }
-    return Tensor(std::make_shared<Tensor::Data>(Tensor::Data{
+    Tensor tensor(std::make_shared<Tensor::Data>(Tensor::Data{
         std::move(storage), Layout::contiguous({bytes / itemSize(dtype)}), dtype, std::make_shared<int64_t>(0)}));
+    if (WriteWatch* watch = writeWatch())
+        watch->uploaded(tensor);
+    return tensor;
 }
 
 void writeValues(const Tensor& tensor, const Values& values) {
@@ -55,12 +68,16 @@ void writeValues(const Tensor& tensor, const Values& values) {
     }
     tensor.storage().countWrite();
     tensor.storage().device().upload(tensor.address(), values.bytes.data(), static_cast<int64_t>(values.bytes.size()));
+    if (WriteWatch* watch = writeWatch())
+        watch->uploaded(tensor);
 }
 
 void copyStorage(Storage& to, const Storage& from) {
     if (to.bytes() != from.bytes())
         throw RuntimeError("a storage of {} bytes cannot be copied into one of {}", from.bytes(), to.bytes());
     to.countWrite();
+    if (WriteWatch* watch = writeWatch())
+        watch->copied(to, from);
     // Storages over one NumPy array may overlap.
     if (&to.device() == &from.device() && &to != &from && !to.isPinned()) {
         to.device().copy(to.address(), from.address(), to.bytes());

@@ -8,6 +8,8 @@ namespace stridescope::engine {
 
 /// In row-major order of the indices.
 Values readValues(const Tensor& tensor);
+/// The same for an op that computes its result from them on the host, so that an origin can follow them.
+Values readOperand(const Tensor& tensor);
 /// The value of a tensor with one element.
 Scalar readItem(const Tensor& tensor);
 /// Every cell of its storage, whether the tensor reaches it or not.

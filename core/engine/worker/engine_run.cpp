@@ -5,6 +5,7 @@
 #include "core/engine/tensor/generator.h"
 #include "core/engine/tensor/noise.h"
 #include "core/engine/tensor/transfer.h"
+#include "core/engine/worker/journal_watch.h"
 #include "core/engine/worker/large_values.h"
 #include "core/engine/worker/overrides.h"
 #include "core/engine/worker/replay_offers.h"
@@ -57,6 +58,9 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
 
     SourceSpan statement;
     try {
+        std::optional<JournalWatch> journal;
+        if (!request.journalPath.empty())
+            journal.emplace(request.journalPath, m_recorder);
         runScript(statement);
     } catch (const ProbeAnswered&) {
         // The rest of the script is of no use to a gradient check.

@@ -6,6 +6,7 @@
 #include "core/engine/autograd/variable.h"
 #include "core/engine/tensor/context.h"
 #include "core/engine/tensor/transfer.h"
+#include "core/engine/tensor/write_watch.h"
 #include "core/layout/views.h"
 
 #include <fmt/core.h>
@@ -87,6 +88,7 @@ void Recorder::statementBegins(const SourceSpan& span) {
     m_open.clear();
     m_openNodes.clear();
     m_firstNewStorage = context().nextStorageId;
+    m_statementLine = span.line;
     m_hasReadEarlierTensor = false;
     if (m_survey)
         m_survey->statementBegins(span.line);
@@ -155,6 +157,11 @@ int Recorder::stepBegins(const StepStart& step) {
 }
 
 void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
+    if (WriteWatch* watch = writeWatch(); watch && step.isNative) {
+        for (const Tensor& written : outputs ? *outputs : step.inputs)
+            watch->launched(written);
+    }
+    const Scoped<WriteWatch*> unwatched(writeWatch(), nullptr); // what follows only looks at values
     m_hazards.after(step, outputs);
     protocol::StepEnded ended;
     if (!step.node.empty()) {
@@ -179,6 +186,13 @@ void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
     m_open.pop_back();
     if (m_open.empty() && outputs)
         m_backward.stepEnds(step, *outputs);
+}
+
+Recorder::Now Recorder::now() const {
+    const auto begun = static_cast<int>(m_recorded.size());
+    if (m_open.empty())
+        return {-1, begun, eval::Interpreter::current().position().line, m_statementLine};
+    return {m_open.back().number, begun, m_open.back().span.line, m_statementLine};
 }
 
 /// An op returns what it writes. A step made of ops, such as an assignment, writes those of its inputs that they do.

@@ -55,6 +55,14 @@ public:
     bool isUnwritten(const Tensor& tensor);
     bool isNewStorage(const Tensor& tensor) const { return tensor.storage().id() >= m_firstNewStorage; }
 
+    struct Now {
+        int step; ///< The innermost that is running, or -1.
+        int stepsBegun;
+        int line;
+        int statementLine;
+    };
+    Now now() const;
+
 private:
     struct OpenStep {
         int number; ///< -1 if it is not recorded.
@@ -84,6 +92,7 @@ private:
     size_t m_printedBytes = 0;
     int64_t m_kernelTraceBytes = 0;
     int64_t m_firstNewStorage = 0;
+    int m_statementLine = 0;
     bool m_hasReadEarlierTensor = false;
 };
 

@@ -5,6 +5,7 @@
 #include "core/engine/worker/memory_watch.h"
 #include "core/engine/worker/op_list.h"
 #include "core/engine/worker/trial_run.h"
+#include "core/record/capture_folder.h"
 #include "core/record/channel.h"
 
 #include <fmt/core.h>
@@ -74,12 +75,14 @@ int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
     std::optional<TrialRun> trials;
     while (const std::optional<Message> message = channel.receive()) {
         const auto* batch = std::get_if<TrialRequest>(&*message);
+        const auto* request = std::get_if<RunRequest>(&*message);
+        setCaptureFolder(request ? request->request.captureFolder : "");
         if (trials && !(batch && trials->suits(*batch)))
             trials.reset();
         if (batch) {
             last.reset();
             (trials ? *trials : trials.emplace(*batch, gpus)).answer(*batch, sink);
-        } else if (const auto* request = std::get_if<RunRequest>(&*message); request && request->version != version)
+        } else if (request && request->version != version)
             sink(
                 refusal(fmt::format("the worker speaks version {} of the protocol, not {}", version, request->version)),
                 true);

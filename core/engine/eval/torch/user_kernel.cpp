@@ -151,6 +151,18 @@ std::vector<std::string> macrosOf(const Value& define) {
     return macros;
 }
 
+std::map<std::string, std::string> headerTextsOf(const Value& headers) {
+    if (headers.isNone())
+        return {};
+    const auto* dict = headers.as<Dict>();
+    if (!dict || dict->isSet)
+        throw TypeError("headers= takes a dict of paths and their texts, not a {}", typeName(headers));
+    std::map<std::string, std::string> texts;
+    for (const auto& [path, text] : dict->entries())
+        texts[std::filesystem::absolute(besideScript(path)).lexically_normal()] = text.toText();
+    return texts;
+}
+
 Value openKernel(const Items& a) {
     const std::filesystem::path file = a[0].toText();
     constexpr std::array endings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
@@ -166,13 +178,14 @@ Value openKernel(const Items& a) {
                         .options = {.includes = includeFoldersOf(a[2]), .defines = macrosOf(a[3])}};
     if (!a[4].isNone())
         source.options.unsavedFiles[std::filesystem::absolute(source.path).lexically_normal()] = a[4].toText();
+    source.options.unsavedFiles.merge(headerTextsOf(a[5]));
     return std::make_shared<UserKernel>(source);
 }
 
 } // namespace
 
 Names stridescopeNames() {
-    return {define("kernel", "file, name, include?, define?, source?", openKernel)};
+    return {define("kernel", "file, name, include?, define?, source?, headers?", openKernel)};
 }
 
 } // namespace stridescope::engine::eval
