@@ -194,11 +194,17 @@ def _launch_on_gpu(built: dict[str, Any], shape: list[int], device: torch.device
 
 class Kernel:
     def __init__(
-        self, path: str, name: str, include: Sequence[str] = (), macros: Sequence[str] = (), text: str | None = None
+        self,
+        path: str,
+        name: str,
+        include: Sequence[str] = (),
+        macros: Sequence[str] = (),
+        text: str | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         self._name = name
         self._is_cuda = path.endswith((".cu", ".cuh"))
-        texts = _worker().unsaved_files() if _worker() else {}
+        texts = {**(_worker().unsaved_files() if _worker() else {}), **(headers or {})}
         self._source = {
             "id": uuid.uuid4().hex,
             "path": path,
@@ -234,7 +240,8 @@ class Kernel:
             elif self._is_cuda and any(_is_address(word) for leaf in leaves for word in _first_words(leaf)):
                 leaves += (addressable := list(_live_tensors()))  # kept alive until the launch is over
                 request["addressable"] = [_described_tensor(each) for each in addressable]
-        answer = _server().ask(request)
+        ask = functools.partial(_server().ask, request)
+        answer = _worker().launch(request, leaves, ask) if _worker() else ask()
         _report(answer)
         if "cubin" in answer:
             _launch_on_gpu(answer, [*grid, *block, shared_bytes], device)
@@ -282,11 +289,12 @@ def kernel(
     include: _Path | Sequence[_Path] | None = None,
     define: Mapping[str, int | float | str | None] | None = None,
     source: str | None = None,
+    headers: Mapping[str, str] | None = None,
 ) -> Kernel:
     """The kernel or function `name` of a .cu, .c or .cpp file beside the calling script.
 
     `include` names folders of headers, also from the script's folder, and `define` gives macros their values.
-    `source` is the file's text, if it is not to be read from the disk.
+    `source` is the file's text, if it is not to be read from the disk, and `headers` has those of headers by path.
     """
     if os.environ.get("STRIDESCOPE_ALLOW_NATIVE") == "0":
         error = type("NativeNotAllowed", (PermissionError,), {})
@@ -297,6 +305,8 @@ def kernel(
         raise FileNotFoundError(f"cannot read {path}: a kernel's path is taken from the folder of the script")
     if not isinstance(define, (Mapping, type(None))):
         raise TypeError(f"define= takes a dict of macros and their values, not a {type(define).__name__}")
+    if not isinstance(headers, (Mapping, type(None))):
+        raise TypeError(f"headers= takes a dict of paths and their texts, not a {type(headers).__name__}")
     folders = [include] if isinstance(include, (str, os.PathLike)) else include or []
     return Kernel(
         path,
@@ -304,4 +314,5 @@ def kernel(
         [os.path.abspath(os.path.join(folder, each)) for each in folders],
         [_macro(macro, value) for macro, value in (define or {}).items()],
         source,
+        {os.path.abspath(os.path.join(folder, header)): text for header, text in (headers or {}).items()},
     )

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any, Callable
+
+import torch
+
 from . import wire
 from .wire import Channel, Fields
 
+if TYPE_CHECKING:
+    from .steps import Steps
+
 _channels: list[Channel] = []
 _unsaved_files: dict[str, str] = {}
+_steps: list[Steps] = []
 
 
 def serve(channel: Channel, origin: Fields) -> None:
@@ -24,3 +32,27 @@ def announce_build(what: str) -> None:
 
 def unsaved_files() -> dict[str, str]:
     return dict(_unsaved_files)
+
+
+def trace_launches(steps: Steps) -> None:
+    _steps[:] = [steps]
+
+
+def launch(request: Fields, arguments: list[Any], ask: Callable[[], Fields]) -> Fields:
+    """`ask` has the kernel server make the launch. In a traced run that is a step."""
+    if not _steps:
+        return ask()
+    steps = _steps[0]
+    step = steps.begin(request["name"], (arguments[: len(arguments) - len(request.get("addressable", ()))], {}))
+    step.computes = True
+    steps.announce()
+    if request["grid"] and step.number >= 0:
+        shape = {"kernel": request["name"], **{key: request[key] for key in ("grid", "block", "shared_bytes")}}
+        call = {"kind": "launch", "arguments": [{"name": name, "value": value} for name, value in shape.items()]}
+        _channels[0].send(wire.encode("call", step=step.number, call=call))
+    answer = ask()
+    with torch._C.DisableTorchFunction():
+        tensors = [each for each in arguments if isinstance(each, torch.Tensor)]
+        step.written = [each for each in tensors if each.untyped_storage().data_ptr() in answer.get("written", ())]
+    steps.end(step, step.written, has_finished="error" not in answer)
+    return answer

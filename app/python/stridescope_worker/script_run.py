@@ -138,6 +138,7 @@ class ScriptRun:
                 failure["hint"] = "add ,gpu=sim to the target for the simulated GPU"
             return {"status": wire.UNSUPPORTED, "failure": failure}
         kernel_host.serve(self._channel, fields)
+        os.environ["STRIDESCOPE_CAPTURE_FOLDER"] = "" if fields["traced"] else fields.get("capture_folder", "")
         self._environment.enter(self._source, fields["path"], fields["device"], fields["allows_native"])
         files = self._watch_imports()
         if fields["float64"]:
@@ -150,6 +151,7 @@ class ScriptRun:
             torch._C._set_multithreading_enabled(False)  # or a device's nodes would run outside the backward step
             steps = Steps(self._channel, self._source, self._describer, fields["recording"])
             self._tracer = Tracer(steps, fields["recording"])
+            kernel_host.trace_launches(steps)
             self._modes += self._tracer.modes
             self._array_tracer = ArrayTracer(steps, self._source, self._array_describer)
             self._code = CodeWatch(self._channel, steps, self._array_describer, self._measures)
