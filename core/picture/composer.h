@@ -60,6 +60,7 @@ private:
 };
 
 void composeTensor(Composer& composer, std::vector<Layer>& layers);
+void composeSpans(const Composer& composer, const StorageView& view, const Box& lane, Layer& layer);
 void composeStorage(Composer& composer, std::vector<Layer>& layers);
 
 } // namespace stridescope::picture

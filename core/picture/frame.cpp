@@ -35,6 +35,10 @@ struct Margins {
                 lowest = std::min(lowest, std::max<int64_t>(view.marks->begin()->first, -4));
                 highest = std::max(highest, std::min(view.marks->rbegin()->first + 1, subject.storageCells + 8));
             }
+            if (view.spans && !view.spans->empty()) {
+                lowest = std::min(lowest, std::max<int64_t>(view.spans->front().first, -4));
+                highest = std::max(highest, std::min(view.spans->back().end, subject.storageCells + 8));
+            }
         }
         boxWidth = std::max(2.9, 1.5 + std::max(digitsWidth(highest), digitsWidth(lowest)));
         for (const FacetAxis::Level& level : facets.down.levels)

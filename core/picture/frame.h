@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/picture/axis.h"
+#include "core/picture/cell_span.h"
 #include "core/picture/field.h"
 
 #include <map>
@@ -30,6 +31,9 @@ struct StorageView {
     std::shared_ptr<const std::map<int64_t, std::string_view>> marks;
     Axes axes;        ///< Empty if nothing is known of them.
     int onlyDim = -1; ///< If set, its lane shows the index along this dimension alone.
+    /// With these, in order, the lane has a box for each. `layout` is not used.
+    std::shared_ptr<const std::vector<CellSpan>> spans;
+    std::string groupWord; ///< What their groups are: "block".
 };
 
 struct PictureSubject {

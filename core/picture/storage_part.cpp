@@ -282,6 +282,8 @@ void composeStorage(Composer& composer, std::vector<Layer>& layers) {
             std::optional<int> shownDim;
             if (view.marks)
                 addMarks(composer, *view.marks, {own.x, y, own.width, laneHeight}, lanes);
+            else if (view.spans)
+                composeSpans(composer, view, {own.x, y, own.width, laneHeight}, lanes);
             else
                 shownDim = addIndices(composer, view, {own.x, y, own.width, laneHeight}, lanes);
             name(y, laneHeight,

@@ -5,6 +5,7 @@
 #include "core/checks/compare/comparison_text.h"
 #include "core/checks/compare/stored_results.h"
 #include "core/checks/inspect/kernel_accesses.h"
+#include "core/checks/inspect/kernel_cause.h"
 
 #include <fmt/core.h>
 
@@ -102,6 +103,9 @@ Result resultOf(Request request, std::vector<Target> targets, std::vector<Run> r
     if (!result.isPair()) {
         result.comparison.rows = alignTraces(result.run(), {});
         result.summary = inspect::summaryOf(result.run(), result.request.script);
+        if (result.summary.finding)
+            result.misread = misreadBehind(result.run(), *result.summary.finding);
+        result.summary = withKernelCause(result.summary, result.run(), result.misread);
         return result;
     }
     result.comparison.rows = alignTraces(result.runs[0], result.runs[1]);

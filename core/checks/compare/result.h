@@ -15,8 +15,8 @@ struct Result {
     Comparison comparison; ///< With one run, only its rows.
     inspect::Summary summary;
     std::vector<std::shared_ptr<const inspect::AxisFlow>> axisFlows; ///< One for each run.
-    std::optional<picture::Misread>
-        misread;                ///< If one side is the other with dense inputs, and that explains their difference.
+    /// If that explains a kernel's accesses, or the difference from a side with dense inputs.
+    std::optional<picture::Misread> misread;
     int subject = 0;            ///< The side that there is more to say about: it fails, or has the odd layouts.
     bool isProvisional = false; ///< Values were only screened, and the float64 runs are under way.
 

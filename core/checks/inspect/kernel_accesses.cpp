@@ -119,6 +119,33 @@ std::map<int64_t, KernelAccess::Verdict> cellsAccessed(const KernelTrace& trace,
     return cells;
 }
 
+std::vector<picture::CellSpan> blockSpans(const KernelTrace& trace, const TensorInfo& tensor, bool areWrites) {
+    using picture::CellSpan;
+    std::vector<CellSpan> touches;
+    forEachCell(trace, tensor, [&](const KernelAccess& access, int64_t cell) {
+        const auto block = static_cast<int64_t>(access.thread) / trace.threadsInBlock();
+        if ((access.kind != KernelAccess::Read) == areWrites)
+            touches.push_back({cell, cell + 1, block, block, verdictWord(access.verdict)});
+    });
+    if (std::ranges::all_of(touches, [&](const CellSpan& each) { return each.firstGroup == touches[0].firstGroup; }))
+        return {};
+    std::ranges::stable_sort(touches, {}, &CellSpan::first);
+    std::vector<CellSpan> spans;
+    for (size_t i = 0; i < touches.size();) {
+        CellSpan cell = touches[i];
+        for (++i; i < touches.size() && touches[i].first == cell.first; ++i) {
+            cell.firstGroup = std::min(cell.firstGroup, touches[i].firstGroup);
+            cell.lastGroup = std::max(cell.lastGroup, touches[i].lastGroup);
+            cell.fault = cell.fault.empty() ? touches[i].fault : cell.fault;
+        }
+        if (!spans.empty() && spans.back().isContinuedBy(cell) && spans.back().fault == cell.fault)
+            spans.back().end = cell.end;
+        else
+            spans.push_back(cell);
+    }
+    return spans;
+}
+
 std::vector<KernelAccess> accessesTo(const KernelTrace& trace, const TensorInfo& tensor, int64_t cell) {
     std::vector<KernelAccess> found;
     forEachCell(trace, tensor, [&](const KernelAccess& access, int64_t touched) {
@@ -156,6 +183,23 @@ std::string pathOfFinding(const KernelTrace& trace, const Finding& finding) {
     const std::filesystem::path own(trace.path);
     const std::filesystem::path named(finding.file);
     return named.filename() == own.filename() ? trace.path : (own.parent_path() / named).lexically_normal().string();
+}
+
+std::string coordinateText(uint64_t number, const Dims& sizes) {
+    const auto position = static_cast<int64_t>(number);
+    if (sizes.size() < 3 || sizes[1] * sizes[2] == 1)
+        return std::to_string(number);
+    Dims coordinates{position % sizes[0], position / sizes[0] % sizes[1], position / sizes[0] / sizes[1]};
+    coordinates.resize(sizes[2] == 1 ? 2 : 3);
+    return tupleText(coordinates);
+}
+
+std::string briefThreadText(const KernelTrace& trace, uint64_t thread) {
+    const auto threads = static_cast<uint64_t>(trace.threadsInBlock());
+    const std::string block = coordinateText(thread / threads, trace.grid);
+    if (trace.hasPrograms)
+        return "program " + block;
+    return fmt::format("block {}, thread {}", block, coordinateText(thread % threads, trace.block));
 }
 
 std::string_view verdictWord(KernelAccess::Verdict verdict) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/picture/cell_span.h"
 #include "core/record/run.h"
 
 #include <map>
@@ -39,12 +40,20 @@ std::vector<LineCost> costsByLine(const KernelTrace& trace);
 /// The gravest verdict on each cell of a storage that is read, or else written.
 std::map<int64_t, KernelAccess::Verdict> cellsAccessed(const KernelTrace& trace, const record::TensorInfo& tensor,
                                                        bool areWrites, const AccessFilter& filter);
+/// The stretches of cells that are read, or else written, in order. Within one, the same blocks have touched each cell,
+/// and the gravest verdict is the same. None unless at least two blocks take part.
+std::vector<picture::CellSpan> blockSpans(const KernelTrace& trace, const record::TensorInfo& tensor, bool areWrites);
 std::vector<KernelAccess> accessesTo(const KernelTrace& trace, const record::TensorInfo& tensor, int64_t cell);
 
 /// The access that a finding of this launch is about; null if it is about none, or the trace was cut before it.
 const KernelAccess* accessBehind(const KernelTrace& trace, const Finding& finding);
 /// The whole path of the file that such a finding names, which may be a header beside the kernel's own file.
 std::string pathOfFinding(const KernelTrace& trace, const Finding& finding);
+
+/// "3", or "(3, 1)" for a block or a grid of more than one dimension.
+std::string coordinateText(uint64_t number, const Dims& sizes);
+/// "block 1, thread 3", or "program 1".
+std::string briefThreadText(const KernelTrace& trace, uint64_t thread);
 
 /// "gap", "race" and so on; empty for an access that is fine.
 std::string_view verdictWord(KernelAccess::Verdict verdict);

@@ -109,21 +109,6 @@ const Finding* likelyCauseOfFailure(const Run& run) {
     return cause;
 }
 
-/// "Also found: race (rowsum.cu:9)." Empty if `told` is the only warning or error.
-std::string otherFindingsText(const Run& run, const Finding& told) {
-    std::vector<std::string> others;
-    for (const Finding& finding : run.findings) {
-        if (&finding == &told || finding.severity == Severity::Note)
-            continue;
-        const std::string place =
-            finding.fileLine > 0
-                ? fmt::format("{}:{}", finding.file.substr(finding.file.rfind('/') + 1), finding.fileLine)
-                : fmt::format("line {}", finding.line);
-        others.push_back(fmt::format("{} ({})", kindName(finding.kind), place));
-    }
-    return others.empty() ? "" : fmt::format("Also found: {}.", briefList(others));
-}
-
 Summary summaryOfCause(const Run& run, const Finding& cause) {
     const Failure& failure = *run.failure;
     Summary summary = summaryOf(cause);
@@ -206,6 +191,20 @@ Summary summaryOfCleanRun(const Run& run) {
 }
 
 } // namespace
+
+std::string otherFindingsText(const Run& run, const Finding& told) {
+    std::vector<std::string> others;
+    for (const Finding& finding : run.findings) {
+        if (&finding == &told || finding.severity == Severity::Note)
+            continue;
+        const std::string place =
+            finding.fileLine > 0
+                ? fmt::format("{}:{}", finding.file.substr(finding.file.rfind('/') + 1), finding.fileLine)
+                : fmt::format("line {}", finding.line);
+        others.push_back(fmt::format("{} ({})", kindName(finding.kind), place));
+    }
+    return others.empty() ? "" : fmt::format("Also found: {}.", briefList(others));
+}
 
 Summary summaryOf(const Finding& finding) {
     return {.tone = finding.severity == Severity::Error ? Summary::Bad : Summary::Doubtful,

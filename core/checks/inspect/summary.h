@@ -20,6 +20,9 @@ struct Summary {
     bool hasChecked = true;         ///< False for a good run in which there was nothing that we check.
 };
 
+/// "Also found: race (rowsum.cu:9)." Empty if `told` is the only warning or error.
+std::string otherFindingsText(const record::Run& run, const Finding& told);
+
 /// With a headline only.
 Summary summaryOf(const Finding& finding);
 /// A finding that came before a failure, and may have caused it, is the headline.
