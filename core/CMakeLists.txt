@@ -38,15 +38,16 @@ add_core_library(checks/shrink core_trials)
 add_core_library(checks/sweep core_shrink Threads::Threads)
 add_core_library(checks/compare core_trials)
 add_core_library(checks/gradcheck core_trials)
+add_core_library(checks/origin core_inspect core_targets)
 add_core_library(checks/bench core_record core_syntax)
 add_core_library(checks/selftest core_gradcheck core_ops)
 add_core_library(teach core_inspect)
-add_core_library(report core_formats core_sweep core_compare core_gradcheck core_bench core_teach)
+add_core_library(report core_formats core_sweep core_compare core_gradcheck core_origin core_bench core_teach)
 
 set_source_files_properties(report/bug_report.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core_formats PRIVATE ZLIB::ZLIB)
-target_link_libraries(core_record PRIVATE simdjson::simdjson)
+target_link_libraries(core_record PUBLIC simdjson::simdjson)
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
 target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
