@@ -77,14 +77,18 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
 
     CLI::App* running = checking(
         seeded(onScript(add("run", "Run a script; print its output, tensors, trace and findings", runCommand))));
-    running->get_option("FILE")->description("A script, a paste, a notebook or a data file; - for standard input; or "
-                                             "a CUDA program, whose own arguments follow --");
-    running->add_option("-I", options.includes, "For a CUDA program: look for headers in this folder too")
-        ->type_name("DIR")
-        ->allow_extra_args(false);
-    running->add_option("-D", options.defines, "For a CUDA program: define this macro")
-        ->type_name("NAME=VALUE")
-        ->allow_extra_args(false);
+    const auto takingPrograms = [&](CLI::App* subcommand) {
+        subcommand->get_option("FILE")->description(
+            "A script, a paste, a notebook or a data file; - for standard input; or "
+            "a CUDA program, whose own arguments follow --");
+        subcommand->add_option("-I", options.includes, "For a CUDA program: look for headers in this folder too")
+            ->type_name("DIR")
+            ->allow_extra_args(false);
+        subcommand->add_option("-D", options.defines, "For a CUDA program: define this macro")
+            ->type_name("NAME=VALUE")
+            ->allow_extra_args(false);
+    };
+    takingPrograms(running);
     checking(
         add("exec", "Run any command with the simulated GPU as PyTorch's cuda device; print the findings", execCommand))
         ->add_option("COMMAND", options.programArguments, "A build, a test suite or a training script, after --")
@@ -139,6 +143,10 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     explaining->add_option("--view", options.viewSizes, "Say only whether it can be viewed with these sizes")
         ->type_name("SIZES")
         ->needs(explained);
+    CLI::App* tracing = seeded(onScript(add("origin", "Say where the value of one element came from", originCommand)));
+    tracing->add_option("ELEMENT", options.tensorName, "Such as 'y[2, 3]' or 'w.grad[0]'")->type_name("")->required();
+    takingPrograms(tracing);
+
     CLI::App* drawing = seeded(onScript(add("draw", "Write the picture of a tensor over its storage", drawCommand)));
     drawing->add_option("NAME", options.tensorName, "The tensor")->type_name("")->required();
     drawing->add_option("-o,--output", options.outputFile, "A file that ends in .svg, .png or .pdf")
@@ -223,10 +231,10 @@ int refuse(const Error& error, const Options& options, bool wantsJson) {
 /// many arguments are left. A `--` before the file only ends the options, as it does for any command.
 int takeProgramArguments(int argc, char** argv, Options& options) {
     const std::string_view command = argc < 2 ? "" : argv[1];
-    if (command != "run" && command != "exec")
+    if (command != "run" && command != "origin" && command != "exec")
         return argc;
     char** const end = argv + argc;
-    char** const start = command == "run" ? std::find_if(argv, end, isCudaFile) : argv;
+    char** const start = command != "exec" ? std::find_if(argv, end, isCudaFile) : argv;
     char** const separator = std::find(start, end, std::string_view("--"));
     if (separator != end)
         options.programArguments.assign(separator + 1, end);
@@ -273,8 +281,9 @@ int runCommandLine(int argc, char** argv) {
         checkLimitVariables();
         if (!chosen)
             openWindow(options);
-        if (chosen != runCommand && isCudaFile(options.file))
-            throw UsageError("{} is CUDA source, and only `stridescope run` takes a whole program", options.file)
+        if (chosen != runCommand && chosen != originCommand && isCudaFile(options.file))
+            throw UsageError("{} is CUDA source, and only `stridescope run` and `origin` take a whole program",
+                             options.file)
                 .withHint("for this command, launch its kernels from a script with stridescope.kernel");
         targets::watchBuilds([said = std::set<std::string>()](const std::string& what) mutable {
             if (said.insert(what).second) // a sweep's workers wait for one build

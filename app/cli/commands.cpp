@@ -28,8 +28,6 @@ using namespace report;
 using namespace selftest;
 using namespace targets;
 
-namespace {
-
 std::optional<WholeProgram> programOf(const Options& options) {
     if (!isCudaFile(options.file)) {
         if (!options.includes.empty() || !options.defines.empty())
@@ -42,8 +40,6 @@ std::optional<WholeProgram> programOf(const Options& options) {
         program.includes.push_back(absolutePathOf(folder));
     return program;
 }
-
-} // namespace
 
 ExitStatus runCommand(const Options& options) {
     const Runner runner = runnerFor(options, options.target);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/record/request.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -45,9 +47,13 @@ struct Options {
     int64_t side = 0; ///< 0 to suit the target.
 };
 
+/// Nothing unless the file is a whole CUDA program.
+std::optional<record::WholeProgram> programOf(const Options& options);
+
 // These throw `Error` for what they cannot use.
 ExitStatus runCommand(const Options& options);
 ExitStatus compareCommand(const Options& options);
+ExitStatus originCommand(const Options& options);
 ExitStatus benchCommand(const Options& options);
 ExitStatus saveCommand(const Options& options);
 ExitStatus targetsCommand(const Options& options);
