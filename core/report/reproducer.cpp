@@ -33,12 +33,24 @@ Verification verifyScript(const std::string& script, const Reproduction& reprodu
                               : verifyClean(script, reproduction.request, *reproduction.subject);
 }
 
+/// It tells which files hold the script's kernels. Empty if it can have none, or may not come to an end.
+Run runWithLaunches(const Reproduction& reproduction) {
+    const bool mayHaveKernels =
+        reproduction.request.origin.allowsNative || reproduction.subject->target().engine == Target::Torch;
+    const std::optional<Fault>& fault = reproduction.fault;
+    if (!mayHaveKernels || !fault || !(fault->failure.finding || fault->failure.wrong))
+        return {};
+    Request traced = reproduction.request;
+    traced.recording = Recording::Trace;
+    return reproduction.subject->run(traced);
+}
+
 /// A script that raises, or has no fault, needs no check of ours, so it keeps the user's own text and comments.
 Exported asPyTorch(const Reproduction& reproduction) {
     const bool keepsText = reproduction.isAsWritten && (!reproduction.fault || !reproduction.fault->failure.wrong);
     std::string text = keepsText ? exportPyTorch(reproduction.request, reproduction.subject->run(reproduction.request))
                                  : reproducerOf(*reproduction.fault).whole();
-    text = withKernelSources(text, reproduction.request.origin);
+    text = withKernelSources(text, reproduction.request.origin, runWithLaunches(reproduction));
     const Verification verification = verifyScript(text, reproduction);
     return {std::move(text), verification};
 }
@@ -70,7 +82,7 @@ Exported asPytest(const Reproduction& reproduction) {
         body.erase(gap, 1);
     std::string text = fmt::format("{}\n\ndef {}():\n{}", parts.prelude, name,
                                    indented(parts.header + (body.empty() ? "pass" : body)));
-    text = withKernelSources(text, reproduction.request.origin);
+    text = withKernelSources(text, reproduction.request.origin, runWithLaunches(reproduction));
     const Verification verification = verifyScript(fmt::format("{}\n{}()\n", text, name), reproduction);
     return {std::move(text), verification, "test_reproducer.py"};
 }
