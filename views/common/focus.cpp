@@ -24,6 +24,7 @@ void Focus::show(ResultPointer result, bool replacesPicture) {
     m_latest = std::move(result);
     m_isPreview = false;
     m_accessFilter = {};
+    setStop(-1, nullptr);
     m_isTraceStale = !replacesPicture && m_pictured && isUnfinishedText(m_latest->run());
     m_pictured = replacesPicture ? m_latest : m_pictured;
     const bool wasAtEnd = std::exchange(m_row, -1) < 0;
@@ -51,8 +52,12 @@ void Focus::setCell(std::optional<int64_t> cell) {
         emit cellChanged();
 }
 
+int Focus::launchStep() const {
+    return m_pictured ? launchToShow(m_pictured->run(), showsTheEnd() ? -1 : m_step) : -1;
+}
+
 const KernelTrace* Focus::launch() const {
-    const int step = m_pictured ? launchToShow(m_pictured->run(), showsTheEnd() ? -1 : m_step) : -1;
+    const int step = launchStep();
     return step < 0 ? nullptr : m_pictured->run().steps[step].kernel.get();
 }
 
@@ -103,6 +108,7 @@ void Focus::preview(ResultPointer unjudged) {
 }
 
 void Focus::clear() {
+    setStop(-1, nullptr);
     m_isPreview = m_isTraceStale = false;
     m_latest = m_pictured = nullptr;
     m_tensors = {};

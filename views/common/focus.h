@@ -3,6 +3,7 @@
 #include "core/checks/compare/result.h"
 #include "core/checks/inspect/kernel_accesses.h"
 #include "core/picture/annotation.h"
+#include "core/record/debug_state.h"
 #include "core/record/op_info.h"
 
 #include <QObject>
@@ -90,12 +91,33 @@ public:
     void setCell(std::optional<int64_t> cell);
     /// Of a user's kernel: that of the current step, or else the most telling. Null if the pictured run has none.
     const KernelTrace* launch() const;
+    /// Its step, or -1.
+    int launchStep() const;
     const inspect::AccessFilter& accessFilter() const { return m_accessFilter; }
     void setAccessFilter(const inspect::AccessFilter& filter);
     /// Whether a kernel's file is the script, as that of a Triton kernel or of `load_inline` may be.
     bool isScript(const std::string& path) const;
     /// Asks for a line of a kernel's source to be shown.
     void requestKernelLine(const std::string& path, int line);
+
+    /// Where the kernel debugger has stopped; null while it is not in use.
+    const record::DebugState* stop() const { return m_stop.get(); }
+    /// Also goes to that step's launch, to the thread, and to the tensor that it accesses.
+    void setStop(int step, std::shared_ptr<const record::DebugState> stop);
+    /// That thread's most telling access on its line, or null.
+    const record::DebugAccess* stopAccess() const;
+    /// Moves the debugger, and starts it if need be. Without a step it is the launch that it is in, or else `launch`.
+    void debug(const record::DebugCommand& command, int step = -1) { emit debugRequested(command, step); }
+    /// Of the pictured run.
+    bool canDebug(const Finding& finding) const;
+    void debugFinding(const Finding& finding);
+
+    /// The cell that was last clicked, whose accesses the debugger can go to.
+    const std::optional<record::MemoryCell>& chosenCell() const { return m_chosenCell; }
+    const QString& chosenCellName() const { return m_chosenCellName; }
+    void chooseCell(const std::optional<record::MemoryCell>& cell, const QString& name = {});
+    /// What a click on the current element does, or on the current cell if that is no element.
+    void pickElement(bool ofGradient);
 
     void annotate(Remark remark);
     /// Null unless one applies to the current tensor.
@@ -119,6 +141,11 @@ signals:
     /// The same for a file that the script imports.
     void fileLineRequested(const QString& path, int line);
     void outdatedChanged();
+    void stopChanged();
+    void chosenCellChanged();
+    void debugRequested(const stridescope::record::DebugCommand& command, int step);
+    /// The user wants to know where this element came from.
+    void elementPicked(const stridescope::record::TensorSnapshot& tensor, const stridescope::Dims& index);
     void troubleShown();
     /// The panels with the current tensor's gradient, or else its values, should come forward.
     void numbersRequested(bool ofGradient);
@@ -142,6 +169,9 @@ private:
     std::optional<int64_t> m_cell;
     inspect::AccessFilter m_accessFilter;
     Remark m_remark;
+    std::shared_ptr<const record::DebugState> m_stop;
+    std::optional<record::MemoryCell> m_chosenCell;
+    QString m_chosenCellName;
     int m_row = -1;
     int m_step = -1;
     int m_visit = -1;

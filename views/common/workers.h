@@ -3,6 +3,8 @@
 #include "core/checks/gradcheck/gradcheck.h"
 #include "views/common/focus.h"
 
+#include <stop_token>
+
 namespace stridescope::panels {
 
 /// What a panel can ask of the workers behind the pictured result. Each answers later on the GUI thread, unless `asker`
@@ -11,14 +13,14 @@ class Workers {
 public:
     /// What a job leaves for the GUI thread to do; may be empty.
     using Delivery = std::function<void()>;
+    using Work = std::function<Delivery(const record::RunnerFactory&, const std::stop_token&)>;
     /// What becomes of work when a new run interrupts it.
     enum Interruption { Resumed, GivenUp };
 
     virtual ~Workers() = default;
 
     /// `work` runs on another thread, with workers of any target. Stop gives it up too, and then `onGivenUp` is called.
-    virtual void requestWork(QObject* asker, Interruption interruption,
-                             std::function<Delivery(const record::RunnerFactory&)> work, Delivery onGivenUp = {}) = 0;
+    virtual void requestWork(QObject* asker, Interruption interruption, Work work, Delivery onGivenUp = {}) = 0;
 
     /// A tile without rows means that it could not be read.
     virtual void requestTile(QObject* asker, const ResultPointer& result, int side,

@@ -30,6 +30,8 @@ FindingsPanel::FindingsPanel(Focus& focus)
         }
         if (isStale())
             return;
+        if (link.path() == QLatin1String("debug"))
+            return m_focus.debugFinding(entry.finding);
         if (entry.side >= 0)
             return m_focus.showFinding(entry.finding, entry.side);
         if (m_focus.traced() == m_focus.latest())
@@ -78,6 +80,8 @@ void FindingsPanel::refresh() {
         if (isReplayOffer(finding))
             text += QStringLiteral("<br><a href='replay#%1'>%2</a>")
                         .arg(QString::number(i), tr("Replay the bug on this script"));
+        if (m_focus.canDebug(finding))
+            text += QStringLiteral(" <a href='debug#%1'>%2</a>").arg(QString::number(i), tr("Step through"));
         const QString sign = QString::fromUtf8(std::array{"", "!", "✕"}[static_cast<size_t>(finding.severity)]);
         const QString place = finding.fileLine > 0 ? tr("%1, line %2")
                                                          .arg(QFileInfo(toQt(finding.file)).fileName().toHtmlEscaped(),

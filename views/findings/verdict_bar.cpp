@@ -68,6 +68,8 @@ VerdictBar::VerdictBar(Focus& focus)
       m_detail(named(new ElidedLabel, "verdictDetail", tr("More on the verdict"))),
       m_more(named(makeButton(tr("More"), "link"), "verdictMore", tr("Show the whole verdict"))),
       m_show(named(makeButton({}, "small"), "showTrouble", tr("Show the place that the verdict is about"))),
+      m_debug(
+          named(makeButton(tr("Step through"), "small"), "debugTrouble", tr("Stop the kernel debugger at this fault"))),
       m_runOnTorch(named(makeButton(tr("Run on PyTorch"), "small"), "runOnTorch",
                          tr("Run it on PyTorch, as real Python with your rights"))),
       m_replay(named(makeButton(tr("Replay the bug"), "small"), "replayBug",
@@ -87,7 +89,7 @@ VerdictBar::VerdictBar(Focus& focus)
     row->setContentsMargins(12, bannerMargin - 1, 10, bannerMargin - 1);
     row->addWidget(m_sign);
     row->addLayout(lines, 1);
-    for (QToolButton* button : {m_more, m_runAgain, m_runOnTorch, m_replay, m_show}) {
+    for (QToolButton* button : {m_more, m_runAgain, m_runOnTorch, m_replay, m_show, m_debug}) {
         button->setToolTip(button->accessibleName());
         row->addWidget(button);
     }
@@ -99,6 +101,7 @@ VerdictBar::VerdictBar(Focus& focus)
         if (const Finding* offer = replayToOffer(*m_focus.latest()))
             emit replayRequested(exampleOf(*offer));
     });
+    connect(m_debug, &QToolButton::clicked, this, [this] { m_focus.debugFinding(*m_focus.latest()->summary.finding); });
     connect(m_show, &QToolButton::clicked, this, [this] { m_focus.showTrouble(); });
     connect(&focus, &Focus::resultChanged, this, &VerdictBar::showVerdict);
     connect(&focus, &Focus::outdatedChanged, this, &VerdictBar::showVerdict);
@@ -147,6 +150,7 @@ void VerdictBar::showVerdict() {
         m_show->setText(latest->summary.tone == Summary::Good ? tr("Go to line %1").arg(latest->summary.line)
                                                               : tr("Show me"));
     m_show->setVisible(hasLine);
+    m_debug->setVisible(isCurrent && latest->summary.finding && m_focus.canDebug(*latest->summary.finding));
     m_replay->setVisible(offer != nullptr);
     m_runAgain->setVisible(isOutdated);
     m_runOnTorch->setVisible(isCurrent && needsPyTorch(*latest));

@@ -49,6 +49,7 @@ private:
     ElidedLabel* m_detail;
     QToolButton* m_more;
     QToolButton* m_show;
+    QToolButton* m_debug;
     QToolButton* m_runOnTorch;
     QToolButton* m_replay;
     QToolButton* m_runAgain;

@@ -27,12 +27,50 @@ void addAccessLanes(const Focus& focus, const NamedTensor& tensor, PictureSubjec
     for (const bool areWrites : {true, false}) {
         if (!launch || cellsAccessed(*launch, tensor, areWrites, {}).empty())
             continue;
+        std::erase_if(subject.stacked, [](const StorageView& view) { return view.name.starts_with("as "); });
+        // The debugger marks its own thread's cell, among those of all blocks.
+        if (std::vector<CellSpan> spans =
+                focus.stop() ? blockSpans(*launch, tensor, areWrites) : std::vector<CellSpan>();
+            !spans.empty()) {
+            const std::string group = launch->hasPrograms ? "program" : "block";
+            subject.stacked.insert(subject.stacked.begin(),
+                                   {.name = areWrites ? "kernel wrote" : "kernel read",
+                                    .spans = std::make_shared<std::vector<CellSpan>>(std::move(spans)),
+                                    .groupWord = group});
+            continue;
+        }
         const auto marks = std::make_shared<std::map<int64_t, std::string_view>>();
         for (const auto& [cell, verdict] : cellsAccessed(*launch, tensor, areWrites, focus.accessFilter()))
             marks->emplace(cell, verdictWord(verdict));
-        std::erase_if(subject.stacked, [](const StorageView& view) { return view.name.starts_with("as "); });
         subject.stacked.insert(subject.stacked.begin(), {areWrites ? "kernel wrote" : "kernel read", {}, marks});
     }
+}
+
+std::optional<int64_t> accessedCell(const Focus& focus, const NamedTensor& tensor) {
+    const DebugAccess* access = focus.stopAccess();
+    if (!access || access->cell.storage != tensor.storage)
+        return std::nullopt;
+    return access->cell.offset / itemSize(tensor.dtype);
+}
+
+QString stopText(const Focus& focus, const NamedTensor& tensor) {
+    const std::optional<Misread>& misread = focus.pictured()->misread;
+    const std::optional<int64_t> cell = accessedCell(focus, tensor);
+    const bool isMisread = cell && misread && misread->name == tensor.name && misread->own == tensor.layout;
+    const std::optional<Dims> meant = isMisread ? anyIndexIn(misread->used, *cell, 1) : std::nullopt;
+    if (!meant || tensor.layout.cellOf(*meant) == *cell)
+        return {};
+    const DebugState& stop = *focus.stop();
+    const auto threads = static_cast<uint64_t>(stop.threadsInBlock());
+    const QString block = toQt(coordinateText(stop.position.thread / threads, stop.grid));
+    const QString who = stop.hasPrograms
+                            ? Lanes::tr("Program %1").arg(block)
+                            : Lanes::tr("Thread %1 of block %2")
+                                  .arg(toQt(coordinateText(stop.position.thread % threads, stop.block)), block);
+    const QString sentence = misread->isWrite ? Lanes::tr("%1 should write %2, at %3. It writes %4.")
+                                              : Lanes::tr("%1 should read %2, at %3. It reads %4.");
+    return sentence.arg(who, toQt(tensor.name + indexText(*meant)), QString::number(tensor.layout.cellOf(*meant)),
+                        QString::number(*cell));
 }
 
 QString misreadText(const Focus& focus, const NamedTensor& tensor, const Pointer& pointer) {

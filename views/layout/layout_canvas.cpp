@@ -6,6 +6,7 @@
 #include "views/common/widgets.h"
 #include "views/layout/shape_painter.h"
 
+#include <QApplication>
 #include <QKeyEvent>
 #include <QPainter>
 
@@ -69,6 +70,8 @@ void LayoutCanvas::setScene(std::optional<Scene> scene) {
     }
     if (m_scene && !m_scene->annotation.cells.empty())
         moveTo(m_frame.revealing(std::nullopt, m_scene->annotation.cells[0]));
+    if (m_scene && m_scene->accessedCell)
+        moveTo(m_frame.revealing(std::nullopt, m_scene->accessedCell));
     recompose();
     emit pointerMoved();
 }
@@ -159,6 +162,8 @@ void LayoutCanvas::paintEvent(QPaintEvent* /*event*/) {
     for (const Layer& layer : composed().layers)
         paintLayer(painter, layer, unit());
     paintLayer(painter, annotationLayer(m_scene->subject, m_frame, m_scene->annotation, ink), unit());
+    if (m_scene->accessedCell)
+        paintLayer(painter, accessLayer(m_frame, *m_scene->accessedCell, ink), unit());
     paintLayer(painter, pointerLayer(m_scene->subject, m_frame, pointer(), ink), unit());
 }
 
@@ -188,9 +193,16 @@ void LayoutCanvas::mousePressEvent(QMouseEvent* event) {
     m_dragFrame = m_frame;
 }
 
-void LayoutCanvas::mouseReleaseEvent(QMouseEvent* /*event*/) {
-    m_dragStart.reset();
+void LayoutCanvas::mouseReleaseEvent(QMouseEvent* event) {
+    const QPointF point = event->position() / unit();
+    const std::optional<QPointF> start = std::exchange(m_dragStart, std::nullopt);
     unsetCursor();
+    const bool isClick =
+        m_scene && start && (point - *start).manhattanLength() * unit() < QApplication::startDragDistance();
+    if (isClick && (m_frame.cellAt(point.x(), point.y()) || m_frame.elementAt(point.x(), point.y()))) {
+        mouseMoveEvent(event); // a touch has not pointed first
+        m_focus.pickElement(false);
+    }
 }
 
 void LayoutCanvas::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
@@ -241,6 +253,8 @@ void LayoutCanvas::keyPressEvent(QKeyEvent* event) {
         QWidget::keyPressEvent(event);
     } else if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
         zoomBy(key == Qt::Key_Minus ? 0.5 : 2);
+    } else if (key == Qt::Key_Return || key == Qt::Key_Enter) {
+        m_focus.pickElement(false);
     } else if (key == Qt::Key_0) {
         fit();
     } else if (!(event->modifiers() & Qt::ShiftModifier) || !moveAlongStorage(key)) {

@@ -21,6 +21,7 @@ public:
         std::optional<Values> cells;
         int64_t storage = 0;
         picture::Annotation annotation;
+        std::optional<int64_t> accessedCell; ///< By the thread at which the debugger has stopped.
     };
 
     explicit LayoutCanvas(Focus& focus);

@@ -84,11 +84,15 @@ LayoutPanel::LayoutPanel(Focus& focus, Workers& workers, std::function<std::stri
     column->addWidget(m_header);
     column->addWidget(m_elementControls);
     column->addWidget(m_pictures, 1);
+    m_stopText = named(makeLabel({}, "bad"), "stopText", tr("What the debugger's thread should access"));
+    m_stopText->setContentsMargins(10, 0, 10, 0);
+    m_stopText->setWordWrap(true);
+    column->addWidget(m_stopText);
     column->addLayout(makeFooter());
 
     for (const auto change : {&Focus::tensorChanged, &Focus::annotationChanged})
         connect(&focus, change, this, &Panel::invalidate);
-    for (const auto change : {&Focus::accessesChanged, &Focus::stepChanged})
+    for (const auto change : {&Focus::accessesChanged, &Focus::stepChanged, &Focus::stopChanged})
         connect(&focus, change, this, [this] { m_focus.launch() ? invalidate() : void(); });
     connect(&focus, &Focus::annotationChanged, this, [this] {
         if (m_focus.annotation())
@@ -282,7 +286,8 @@ void LayoutPanel::showFacts(const NamedTensor& tensor, bool showsMemory) {
     setChips(m_context, showsMemory ? chips : decltype(chips)());
     if (showsMemory)
         return setChips(m_facts, {});
-    if (const KernelTrace* launch = m_focus.launch(); launch && m_focus.accessFilter() != AccessFilter())
+    if (const KernelTrace* launch = m_focus.launch();
+        launch && !m_focus.stop() && m_focus.accessFilter() != AccessFilter())
         chips.emplace_back(tr("only %1").arg(toQt(m_focus.accessFilter().text(*launch))), "accent");
     for (const LayoutFact& fact : factsAbout(tensor.layout, tensor.storageCells, tensor.arrayFlags))
         chips.emplace_back(toQt(fact.text), std::array{"", "doubtful", "bad"}[fact.tone]);
@@ -307,6 +312,8 @@ void LayoutPanel::refresh() {
     for (FieldFeed* feed : {&m_feed, &m_left, &m_right})
         feed->clear();
     const NamedTensor* tensor = m_focus.tensor();
+    m_stopText->setText(tensor ? stopText(m_focus, *tensor) : QString());
+    m_stopText->setVisible(!m_stopText->text().isEmpty());
     if (!tensor) {
         showControls(false, false, 0);
         setChips(m_context, {});
@@ -379,7 +386,8 @@ void LayoutPanel::showElements(const NamedTensor& tensor, PictureSubject subject
     const bool isOneRow = tensor.layout.rank() < 2 && m_wantedColouring != -1; // which has one colour unless asked
     m_canvas->setScene(
         {{subject, isOneRow ? byRow : colouring, feedFor(tensor, Facets(tensor.layout.sizes, subject.slices)),
-          colouring == ByValue ? tensor.cells : std::nullopt, tensor.storage, annotation}});
+          colouring == ByValue ? tensor.cells : std::nullopt, tensor.storage, annotation,
+          accessedCell(m_focus, tensor)}});
     askForHeight(Frame::comfortableHeight(subject));
 }
 

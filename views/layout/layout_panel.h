@@ -101,6 +101,7 @@ private:
     ElidedLabel* m_address = nullptr;
     QLabel* m_namesLabel = nullptr;
     QLabel* m_misread = nullptr;
+    QLabel* m_stopText = nullptr;
 };
 
 } // namespace stridescope::panels

@@ -89,6 +89,10 @@ NumbersPanel::NumbersPanel(Focus& focus, Workers& workers, Part part)
             markElement(m_focus.element());
     });
     connect(m_maps, &HeatMaps::pointedAt, this, &NumbersPanel::pointAt);
+    connect(m_maps, &HeatMaps::picked, this, [this] {
+        if (!isStale() && m_shownName == m_focus.tensorName())
+            m_focus.pickElement(m_part == Gradient);
+    });
     for (const auto signal : {&Chart::pointedAt, &Chart::chosen})
         connect(m_chart, signal, this, [this](int64_t position) { pointAt(unravel(position, m_shownSizes)); });
     const auto redraw = [this] {

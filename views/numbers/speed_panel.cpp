@@ -73,7 +73,8 @@ void SpeedPanel::measure(size_t position) {
     if (position == m_costs.size())
         return;
     const auto work = [this, position, result = m_result, cost = m_costs[position],
-                       input = m_inputs[m_input->currentIndex()]](const RunnerFactory& runnerFor) -> Workers::Delivery {
+                       input = m_inputs[m_input->currentIndex()]](const RunnerFactory& runnerFor,
+                                                                  const std::stop_token&) -> Workers::Delivery {
         return [this, position, result,
                 measured = timed(cost, input, result->request, runnerFor(result->targets[result->subject]))] {
             if (result != m_result)

@@ -8,6 +8,7 @@
 
 #include <qcustomplot.h>
 
+#include <QApplication>
 #include <set>
 
 namespace stridescope::panels {
@@ -220,6 +221,13 @@ HeatMaps::HeatMaps() : m_plot(new QCustomPlot) {
     layout->addWidget(m_plot);
 
     connect(m_plot, &QCustomPlot::beforeReplot, this, &HeatMaps::fillPanes);
+    connect(m_plot, &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) { m_pressedAt = event->pos(); });
+    connect(m_plot, &QCustomPlot::mouseRelease, this, [this](const QMouseEvent* event) {
+        const auto isUnder = [event](const Pane* pane) { return pane->area->rect().contains(event->pos()); };
+        const bool isClick = (event->pos() - m_pressedAt).manhattanLength() < QApplication::startDragDistance();
+        if (isClick && event->button() == Qt::LeftButton && std::any_of(m_panes.begin(), m_panes.end(), isUnder))
+            emit picked();
+    });
     connect(m_plot, &QCustomPlot::mouseDoubleClick, this, [this] { zoomBy(0); });
     connect(m_plot, &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
         for (const Pane* pane : m_panes) {
@@ -350,6 +358,8 @@ void HeatMaps::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
     if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus || key == Qt::Key_0)
         zoomBy(key == Qt::Key_0 ? 0 : key == Qt::Key_Minus ? 0.5 : 2);
+    else if (key == Qt::Key_Return || key == Qt::Key_Enter)
+        emit picked();
     else if (const std::optional<Dims> next = elementAfterKey(m_facets, m_marked, key))
         emit pointedAt(*next);
     else

@@ -40,6 +40,8 @@ public:
 
 signals:
     void pointedAt(const Dims& index);
+    /// The element that was last pointed at has been clicked.
+    void picked();
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
@@ -59,6 +61,7 @@ private:
     bool m_isAiming = false;
     QCustomPlot* m_plot;
     std::vector<Pane*> m_panes; ///< The plot owns them.
+    QPoint m_pressedAt;
 };
 
 } // namespace stridescope::panels

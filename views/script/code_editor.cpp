@@ -43,6 +43,7 @@ CodeEditor::CodeEditor(QString commentPrefix) : m_commentPrefix(std::move(commen
     connect(this, &QPlainTextEdit::textChanged, this, [this] {
         if (std::string text = toPlainText().toStdString(); text != m_text) {
             m_text = std::move(text);
+            showStop({});
             emit edited();
         }
     });
@@ -157,6 +158,48 @@ void CodeEditor::forEachVisibleBlock(const std::function<void(const QTextBlock&,
     }
 }
 
+void CodeEditor::drawBeside(QPainter& painter, const QTextBlock& block, const QRectF& area,
+                            const QStringList& forms) const {
+    if (forms.isEmpty() || block.layout()->lineCount() == 0)
+        return;
+    const QRectF text =
+        block.layout()->lineAt(block.layout()->lineCount() - 1).naturalTextRect().translated(area.topLeft());
+    const qreal leftmost = text.right() + fontMetrics().height();
+    const auto leftOf = [&](const QString& hint) {
+        return viewport()->width() - fontMetrics().horizontalAdvance(hint + u' ');
+    };
+    const auto fitting =
+        std::find_if(forms.begin(), forms.end(), [&](const QString& hint) { return leftOf(hint) >= leftmost; });
+    // Beside a long line, it scrolls with the text.
+    const QString& hint = fitting == forms.end() ? forms.last() : *fitting;
+    painter.drawText(QPointF(std::max<qreal>(leftOf(hint), leftmost), text.top() + fontMetrics().ascent()), hint);
+}
+
+void CodeEditor::showStop(StopMarks marks) {
+    m_stop = std::move(marks);
+    viewport()->update();
+    m_gutter->update();
+}
+
+void CodeEditor::paintEvent(QPaintEvent* event) {
+    QPlainTextEdit::paintEvent(event);
+    if (m_stop.line == 0 && m_stop.notes.isEmpty())
+        return;
+    const Theme& theme = Theme::of(palette());
+    QPainter painter(viewport());
+    forEachVisibleBlock([&](const QTextBlock& block, const QRectF& area) {
+        const int line = block.blockNumber() + 1;
+        painter.setPen(theme.accent);
+        if (line == m_stop.line)
+            painter.drawRect(QRectF(0, area.top(), viewport()->width() - 1,
+                                    fontMetrics().height() * std::max(block.layout()->lineCount(), 1) - 1));
+        if (const auto note = m_stop.notes.constFind(line); note != m_stop.notes.constEnd()) {
+            painter.setPen(note->isFault ? theme.bad : theme.muted);
+            drawBeside(painter, block, area, {note->text});
+        }
+    });
+}
+
 void CodeEditor::paintGutter() {
     const Theme& theme = Theme::of(palette());
     QPainter painter(m_gutter);
@@ -166,7 +209,10 @@ void CodeEditor::paintGutter() {
         const int line = block.blockNumber() + 1;
         const QRectF row(2, area.top(), m_gutter->width() - 6, fontMetrics().height());
         painter.setPen(theme.muted);
-        if (m_lineMarks.contains(line)) {
+        if (line == m_stop.line) {
+            painter.setPen(m_stop.notes.value(line).isFault ? theme.bad : theme.accent);
+            painter.drawText(row, Qt::AlignLeft, QStringLiteral("▶"));
+        } else if (m_lineMarks.contains(line)) {
             const bool isError = m_lineMarks[line] == Mark::Error;
             painter.setPen(isError ? theme.bad : theme.doubtful);
             painter.drawText(row, Qt::AlignLeft, isError ? QStringLiteral("×") : QStringLiteral("!"));

@@ -22,6 +22,19 @@ public:
     void setPointSize(double points);
     const QMap<int, Mark>& lineMarks() const { return m_lineMarks; }
 
+    /// What the kernel debugger shows in this file. An edit takes it away.
+    struct StopMarks {
+        struct Note {
+            QString text;
+            bool isFault = false;
+        };
+
+        int line = 0; ///< That has just run; 0 for none.
+        QMap<int, Note> notes;
+    };
+    void showStop(StopMarks marks);
+    const StopMarks& stopMarks() const { return m_stop; }
+
 signals:
     /// The text has changed, and not only its colours.
     void edited();
@@ -37,6 +50,10 @@ protected:
     void markLines(const QMap<int, Mark>& marks, int currentLine, const QList<QTextEdit::ExtraSelection>& others = {});
     void forEachVisibleBlock(const std::function<void(const QTextBlock&, const QRectF&)>& visit) const;
 
+    /// Draws the first of `forms` that fits at the right end of a line, or else the last.
+    void drawBeside(QPainter& painter, const QTextBlock& block, const QRectF& area, const QStringList& forms) const;
+
+    void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
@@ -55,6 +72,7 @@ private:
     QWidget* m_gutter;
     std::string m_text;
     QMap<int, Mark> m_lineMarks;
+    StopMarks m_stop;
     bool m_isGoingToLine = false;
     int m_wheelAngle = 0; ///< What is left over of a touchpad's small steps.
 };

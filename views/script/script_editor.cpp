@@ -141,24 +141,13 @@ QMap<int, CodeEditor::Mark> ScriptEditor::kernelMarksOf(const Run& run) const {
 }
 
 void ScriptEditor::paintEvent(QPaintEvent* event) {
-    QPlainTextEdit::paintEvent(event);
+    CodeEditor::paintEvent(event);
     QPainter painter(viewport());
     painter.setPen(Theme::of(palette()).muted);
     forEachVisibleBlock([&](const QTextBlock& block, const QRectF& area) {
         const QStringList forms = m_hints.formsOf(block.blockNumber() + 1, block.text());
-        if (forms.isEmpty() || block.layout()->lineCount() == 0)
-            return;
-        const QRectF text =
-            block.layout()->lineAt(block.layout()->lineCount() - 1).naturalTextRect().translated(area.topLeft());
-        const qreal leftmost = text.right() + fontMetrics().height();
-        const auto leftOf = [&](const QString& hint) {
-            return viewport()->width() - fontMetrics().horizontalAdvance(hint + u' ');
-        };
-        const auto fitting =
-            std::find_if(forms.begin(), forms.end(), [&](const QString& hint) { return leftOf(hint) >= leftmost; });
-        // Beside a long line, it scrolls with the text.
-        const QString& hint = fitting == forms.end() ? forms.last() : *fitting;
-        painter.drawText(QPointF(std::max<qreal>(leftOf(hint), leftmost), text.top() + fontMetrics().ascent()), hint);
+        if (!stopMarks().notes.contains(block.blockNumber() + 1))
+            drawBeside(painter, block, area, forms);
     });
 }
 

@@ -138,7 +138,8 @@ QLayout* ExerciseCard::makeHandsOnRow() {
 
 void ExerciseCard::requestWantedPicture(QBoxLayout* place) {
     m_workers.requestWork(place, Workers::Resumed,
-                          [this, place, exercise = m_exercise](const RunnerFactory& runnerFor) -> Workers::Delivery {
+                          [this, place, exercise = m_exercise](const RunnerFactory& runnerFor,
+                                                               const std::stop_token&) -> Workers::Delivery {
                               try {
                                   return [place, tensor = wantedTensor(exercise, runnerFor)] {
                                       place->addWidget(new WantedPicture(tensor));
@@ -151,7 +152,8 @@ void ExerciseCard::requestWantedPicture(QBoxLayout* place) {
 
 void ExerciseCard::check(const Attempt& attempt) {
     say(tr("Checking…"), "");
-    const auto work = [this, attempt, exercise = m_exercise](const RunnerFactory& runnerFor) -> Workers::Delivery {
+    const auto work = [this, attempt, exercise = m_exercise](const RunnerFactory& runnerFor,
+                                                             const std::stop_token&) -> Workers::Delivery {
         try {
             return [this, attempt, feedback = mark(exercise, attempt, runnerFor)] { showFeedback(feedback, attempt); };
         } catch (const Error& error) {
