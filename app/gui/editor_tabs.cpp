@@ -84,6 +84,10 @@ EditorTabs::EditorTabs(Focus& focus)
     });
 }
 
+void EditorTabs::addBar(QWidget* bar) {
+    static_cast<QBoxLayout*>(layout())->insertWidget(1, bar);
+}
+
 ScriptEditor& EditorTabs::scriptEditor() const {
     return *pythonEditorOf(*m_script);
 }

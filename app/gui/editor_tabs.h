@@ -44,6 +44,8 @@ public:
     Document& current() const;
     /// In the order of their tabs.
     std::vector<Document*> documents() const;
+    /// Between the tabs and the text.
+    void addBar(QWidget* bar);
     panels::FindBar& findBar() const { return *m_findBar; }
     /// The text on screen of each other file that differs from what is on the disk.
     std::vector<record::SourceFile> unsavedFiles() const;

@@ -17,6 +17,7 @@
 #include "app/gui/workbench.h"
 #include "core/checks/inspect/picture_choice.h"
 #include "views/common/qt_text.h"
+#include "views/debugger/debug_session.h"
 #include "views/findings/findings_panel.h"
 #include "views/findings/verdict_bar.h"
 #include "views/layout/layout_panel.h"
@@ -90,6 +91,7 @@ void MainWindow::addMenus() {
             showStartPage(m_pages->currentWidget() != m_startPage);
     });
     addRunMenu(m_commands, *m_runner, *m_sweeps, m_focus);
+    addDebugMenu(m_commands, *m_workbench);
     addLearnMenu(m_commands, *m_course, *m_workbench, *m_presentation);
     addHelpMenu(m_commands);
 }
@@ -126,6 +128,11 @@ void MainWindow::addStatusBar() {
     statusBar()->insertWidget(0, status, 1);
     connect(m_runner.get(), &ScriptRunner::editedWithoutRunning, status, &RunStatus::showEdited);
     connect(status, &RunStatus::slownessChanged, m_commands["run.stop"], &QAction::setEnabled);
+    const DebugSession& debugging = m_workbench->debugSession();
+    connect(&debugging, &DebugSession::stateChanged, this, [this, &debugging] {
+        if (!m_controller.isBusy())
+            m_commands["run.stop"]->setEnabled(debugging.isBusy());
+    });
 }
 
 void MainWindow::showStartPage(bool isShown) {

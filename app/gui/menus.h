@@ -27,6 +27,7 @@ void addEditMenu(Commands& commands, FileOpener& opener, Workbench& workbench);
 void addViewMenu(Commands& commands, Workbench& workbench, TextDisplay& text,
                  const std::function<void()>& toggleStartPage);
 void addRunMenu(Commands& commands, ScriptRunner& runner, SweepFlow& sweeps, panels::Focus& focus);
+void addDebugMenu(Commands& commands, Workbench& workbench);
 void addLearnMenu(Commands& commands, Course& course, Workbench& workbench, Presentation& presentation);
 void addHelpMenu(Commands& commands);
 

@@ -159,11 +159,11 @@ void RunController::deliverPreview(int number, ResultPointer uncompared) {
         Qt::QueuedConnection);
 }
 
-void RunController::requestWork(QObject* asker, Interruption interruption,
-                                std::function<Delivery(const RunnerFactory&)> work, Delivery onGivenUp) {
+void RunController::requestWork(QObject* asker, Interruption interruption, Work work, Delivery onGivenUp) {
     enqueue({asker,
              [this, work = std::move(work), onGivenUp = std::move(onGivenUp)](const std::stop_token& stop) {
-                 Delivery delivery = work([&](const Target& target) { return m_sessions[0].runner(target, stop); });
+                 Delivery delivery =
+                     work([&](const Target& target) { return m_sessions[0].runner(target, stop); }, stop);
                  return stop.stop_requested() ? onGivenUp : delivery;
              },
              interruption == Resumed});

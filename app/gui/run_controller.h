@@ -30,8 +30,7 @@ public:
     bool isBusy() const { return m_answeredNumber != m_lastNumber; }
     const targets::Session::Progress& progress(int side) const { return m_sessions[side].progress(); }
 
-    void requestWork(QObject* asker, Interruption interruption,
-                     std::function<Delivery(const record::RunnerFactory&)> work, Delivery onGivenUp) override;
+    void requestWork(QObject* asker, Interruption interruption, Work work, Delivery onGivenUp) override;
     void requestTile(QObject* asker, const panels::ResultPointer& result, int side,
                      const record::protocol::TileRequest& request,
                      std::function<void(const record::protocol::Tile&)> receive) override;

@@ -34,6 +34,8 @@ const TaskText& textOf(Task task) {
          QT_TRANSLATE_NOOP("Task", "Shows a model's modules, its autograd graph and all its tensors.")},
         {"own", QT_TRANSLATE_NOOP("Task", "Mine"),
          QT_TRANSLATE_NOOP("Task", "Shows the panels as you arranged them in an earlier version.")},
+        {"debugger", QT_TRANSLATE_NOOP("Task", "Debugger"),
+         QT_TRANSLATE_NOOP("Task", "Shows a kernel's variables and shared memory, and where a value came from.")},
     }};
     return texts[static_cast<size_t>(task)];
 }
@@ -109,27 +111,33 @@ Panes panesFor(Task task) {
     case Task::Gradients:
         return {{"script", nullptr, beside, 37, 54},
                 {"gradients", "script", beside, 63, 58, {"values", "flow", "gradcheck", "errors", "sweep", "speed"}},
-                {"trace", "script", below, 37, 46, {"builder", "findings", "output", "explain", "launch"}},
+                {"trace", "script", below, 37, 46, {"builder", "findings", "output", "explain", "launch", "origin"}},
                 {"layout", "gradients", below, 63, 42, {"graph", "tensors"}}};
     case Task::Errors:
         return {{"script", nullptr, beside, 37, 54},
                 {"errors", "script", beside, 63, 100, {"layout"}},
-                {"trace", "script", below, 37, 46, {"builder", "findings", "output", "explain", "launch"}}};
+                {"trace", "script", below, 37, 46, {"builder", "findings", "output", "explain", "launch", "origin"}}};
     case Task::Kernel:
         return {{"script", nullptr, beside, 44, 62},
                 {"layout", "script", beside, 56, 55, {"graph", "errors", "sweep", "speed"}},
-                {"findings", "script", below, 44, 38, {"trace", "builder", "output", "explain"}},
+                {"findings", "script", below, 44, 38, {"trace", "builder", "output", "explain", "origin"}},
                 {"launch", "layout", below, 56, 45, {"values", "gradients", "flow", "gradcheck"}}};
+    case Task::Debugger:
+        return {{"script", nullptr, beside, 50, 50},
+                {"layout", "script", beside, 50, 60, {"graph", "errors", "sweep", "speed", "values", "gradients"}},
+                {"variables", "script", below, 50, 29, {"findings", "trace", "builder", "output", "explain"}},
+                {"shared", "variables", below, 50, 21, {"barriers"}},
+                {"origin", "layout", below, 50, 40, {"launch", "tensors", "flow", "gradcheck"}}};
     case Task::Model:
         return {{"script", nullptr, beside, 37, 48},
                 {"graph", "script", beside, 63, 62, {"layout", "errors", "sweep", "speed"}},
-                {"trace", "script", below, 37, 52, {"builder", "findings", "output", "explain", "launch"}},
+                {"trace", "script", below, 37, 52, {"builder", "findings", "output", "explain", "launch", "origin"}},
                 {"tensors", "graph", below, 63, 38, {"values", "gradients", "flow", "gradcheck"}}};
     default:
         return {
             {"script", nullptr, beside, 37, 52},
             {"layout", "script", beside, 63, 68, {"graph", "errors", "sweep", "speed"}},
-            {"trace", "script", below, 37, 48, {"builder", "findings", "output"}},
+            {"trace", "script", below, 37, 48, {"builder", "findings", "output", "origin"}},
             {"tensors", "layout", below, 63, 32, {"values", "gradients", "flow", "gradcheck", "explain", "launch"}}};
     }
 }
@@ -143,7 +151,8 @@ Panes panesForLesson() {
              Qt::Horizontal,
              34,
              43,
-             {"values", "gradients", "trace", "findings", "output", "launch", "flow", "gradcheck"}}};
+             {"values", "gradients", "trace", "findings", "output", "launch", "flow", "gradcheck", "variables",
+              "shared", "barriers", "origin"}}};
 }
 
 Panes panesForPresenting(bool showsLesson) {

@@ -10,9 +10,11 @@
 namespace stridescope::gui {
 
 /// `Own` is the single arrangement that version 0.1 stored. It is offered only to a user who has one.
-enum class Task { Layout, Gradients, Errors, Kernel, Model, Own };
+/// `Debugger` is offered once the kernel debugger has been started.
+enum class Task { Layout, Gradients, Errors, Kernel, Model, Own, Debugger };
 
-inline constexpr std::array allTasks{Task::Layout, Task::Gradients, Task::Errors, Task::Kernel, Task::Model, Task::Own};
+inline constexpr std::array allTasks{Task::Layout, Task::Gradients, Task::Errors,  Task::Kernel,
+                                     Task::Model,  Task::Own,       Task::Debugger};
 
 /// For settings and object names: "gradients".
 QString taskId(Task task);

@@ -39,7 +39,8 @@ TaskBar::TaskBar(Workbench& workbench) : m_workbench(workbench) {
         auto* action = new QAction(taskTitle(task), this);
         action->setObjectName("task." + taskId(task));
         action->setCheckable(true);
-        action->setShortcut(QKeySequence(QStringLiteral("Ctrl+Shift+F%1").arg(m_actions.size() + 1)));
+        if (task != Task::Debugger) // the debugger's own keys lead there
+            action->setShortcut(QKeySequence(QStringLiteral("Ctrl+Shift+F%1").arg(m_actions.size() + 1)));
         connect(action, &QAction::triggered, this, [this, task] {
             m_workbench.chooseTask(task);
             showState();

@@ -3,8 +3,14 @@
 #include "app/gui/dock.h"
 #include "app/gui/dock_tabs.h"
 #include "app/gui/editor_tabs.h"
+#include "app/gui/stop_marks.h"
 #include "views/builder/builder_panel.h"
 #include "views/common/widgets.h"
+#include "views/debugger/barriers_panel.h"
+#include "views/debugger/origin_panel.h"
+#include "views/debugger/shared_panel.h"
+#include "views/debugger/step_bar.h"
+#include "views/debugger/variables_panel.h"
 #include "views/errors/errors_panel.h"
 #include "views/findings/findings_panel.h"
 #include "views/findings/output_panel.h"
@@ -33,12 +39,15 @@ Workbench::Workbench(Focus& focus, Workers& workers)
     : m_focus(focus), m_files(new EditorTabs(focus)),
       m_builder(new BuilderPanel(focus, [this] { return editor().script(); })),
       m_layout(new LayoutPanel(focus, workers, [this] { return editor().script(); })), m_sweep(new SweepPanel),
-      m_lesson(new LessonPanel(focus, workers)), m_tabs(new DockTabs(*this)) {
+      m_lesson(new LessonPanel(focus, workers)), m_debugging(new DebugSession(focus, workers, this)),
+      m_stepBar(new StepBar(focus, *m_debugging, [this] { return cursorPlaceIn(*m_files); })),
+      m_tabs(new DockTabs(*this)) {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     setContextMenuPolicy(Qt::NoContextMenu);
     addDocks(workers);
+    m_files->addBar(m_stepBar);
     connect(m_builder, &BuilderPanel::editRequested, this, [this] { reveal("builder"); }); // the Edit menu uses it too
     connect(m_builder, &BuilderPanel::editRequested, m_files, &EditorTabs::applyToScript);
     connect(m_layout, &LayoutPanel::editRequested, m_files, &EditorTabs::applyToScript);
@@ -51,6 +60,12 @@ Workbench::Workbench(Focus& focus, Workers& workers)
         const bool isNewVisit = std::exchange(shown, m_focus.visit()) != m_focus.visit() && m_focus.visit() >= 0;
         if (isNewVisit && !dock("graph").visibleRegion().isEmpty())
             reveal("layout");
+    });
+    connect(m_debugging, &DebugSession::started, this, &Workbench::showDebugger);
+    connect(&focus, &Focus::stopChanged, this, &Workbench::followStop);
+    connect(&focus, &Focus::elementPicked, this, [this] {
+        if (!m_isLearning) // where a click answers an exercise
+            reveal("origin");
     });
     connect(&focus, &Focus::troubleShown, this, &Workbench::showTrouble);
     connect(&focus, &Focus::numbersRequested, this,
@@ -75,6 +90,10 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("launch", tr("Launch"), new LaunchPanel(m_focus)),
                new Dock("speed", tr("Speed"), new SpeedPanel(m_focus, workers)),
                new Dock("explain", tr("Explain"), new ExplainPanel(m_focus)),
+               new Dock("variables", tr("Variables"), new VariablesPanel(m_focus)),
+               new Dock("shared", tr("Shared memory"), new SharedPanel(m_focus)),
+               new Dock("barriers", tr("Barriers"), new BarriersPanel(m_focus)),
+               new Dock("origin", tr("Origin"), new OriginPanel(m_focus, *m_debugging)),
                new Dock("lesson", tr("Lesson"), m_lesson)};
     for (Dock* each : m_docks) {
         addDockWidget(Qt::LeftDockWidgetArea, each);
@@ -208,13 +227,32 @@ void Workbench::showTrouble() {
         reveal("layout");
 }
 
+void Workbench::showDebugger() {
+    m_hasDebugged = true;
+    if (!m_isLearning) {
+        m_hasChosenTask = true;
+        return showTask(Task::Debugger);
+    }
+    for (const char* id : {"origin", "shared", "variables"})
+        reveal(id);
+}
+
+void Workbench::followStop() {
+    markStop(*m_files, m_focus);
+    const DebugState* stop = m_focus.stop();
+    const bool isNewFinding = std::exchange(m_shownFinding, stop ? stop->position.finding : -1) != m_shownFinding;
+    if (isNewFinding && stop && (!stop->race.empty() || !stop->waits.empty()))
+        reveal("barriers");
+}
+
 void Workbench::markOutdatedPanels() {
     const bool isOutdated = m_focus.isOutdated() && m_focus.latest();
     for (const char* id : {"errors", "findings", "layout"}) // the layout has a notice of its own for an older picture
         dock(id).setOutdated(isOutdated);
     for (const char* id : {"trace", "output", "graph", "flow"})
         dock(id).setOutdated(isOutdated || m_focus.traced() != m_focus.latest());
-    for (const char* id : {"values", "gradients", "gradcheck", "launch", "explain", "speed"})
+    for (const char* id : {"values", "gradients", "gradcheck", "launch", "explain", "speed", "variables", "shared",
+                           "barriers", "origin"})
         dock(id).setOutdated(isOutdated || (m_focus.pictured() && m_focus.isPictureStale()));
 }
 

@@ -7,9 +7,11 @@
 
 namespace stridescope::panels {
 class BuilderPanel;
+class DebugSession;
 class LayoutPanel;
 class LessonPanel;
 class ScriptEditor;
+class StepBar;
 class SweepPanel;
 } // namespace stridescope::panels
 
@@ -37,6 +39,8 @@ public:
     panels::LayoutPanel& layoutPanel() const { return *m_layout; }
     panels::SweepPanel& sweepPanel() const { return *m_sweep; }
     panels::LessonPanel& lessonPanel() const { return *m_lesson; }
+    panels::DebugSession& debugSession() const { return *m_debugging; }
+    panels::StepBar& stepBar() const { return *m_stepBar; }
     const std::vector<Dock*>& docks() const { return m_docks; }
     Dock& dock(const char* id) const;
 
@@ -80,6 +84,8 @@ private:
     void followTask(const compare::Result& result);
     void followGradients();
     void showTrouble();
+    void showDebugger();
+    void followStop();
     void markOutdatedPanels();
     /// Brings a panel to the front, and leaves the keyboard where it is.
     void reveal(const char* id);
@@ -104,6 +110,8 @@ private:
     panels::LayoutPanel* m_layout;
     panels::SweepPanel* m_sweep;
     panels::LessonPanel* m_lesson;
+    panels::DebugSession* m_debugging;
+    panels::StepBar* m_stepBar;
     std::vector<Dock*> m_docks;
     DockTabs* m_tabs;
 
@@ -121,6 +129,8 @@ private:
     bool m_followsNextResult = true;
     bool m_hasChosenTask = false;
     bool m_beganEmpty = false;
+    bool m_hasDebugged = false;
+    int m_shownFinding = -1; ///< Of the debugger.
     std::vector<std::string> m_lastTargets;
     std::optional<bool> m_hadGradients;
 };

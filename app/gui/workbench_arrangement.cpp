@@ -21,6 +21,8 @@ std::optional<Task> Workbench::task() const {
 }
 
 bool Workbench::offers(Task task) const {
+    if (task == Task::Debugger)
+        return m_hasDebugged;
     const auto kept = m_kept.byTask.find(task);
     return task != Task::Own || (kept != m_kept.byTask.end() && !kept->second.state.isEmpty());
 }
@@ -53,6 +55,10 @@ void Workbench::beginScript() {
     m_followsNextResult = true;
     m_hasChosenTask = false;
     m_beganEmpty = false;
+    m_hasDebugged = false;
+    if (m_kept.current == Task::Debugger)
+        showTask(Task::Layout);
+    emit taskChanged();
     // Panels that were opened for the last script close again, unless the user has made the arrangement their own.
     const bool isUsual = m_kept.byTask[m_kept.current].change == KeptArrangement::None;
     for (auto& [task, kept] : m_kept.byTask) {
