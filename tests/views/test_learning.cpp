@@ -66,7 +66,7 @@ private slots:
 
     void aCaseEndsWithItsGuardOn() {
         const WindowDriver user;
-        user.window->open(":/lessons/18-case-overlapping-gemm.md");
+        user.window->open(":/lessons/19-case-overlapping-gemm.md");
         QVERIFY(user.settles() && user.label("verdict").contains("ldb"));
         QVERIFY(answer(user, "exercise1", "lda"));
         QVERIFY(user.label("feedback", "exercise1").contains("Hint"));
