@@ -135,6 +135,9 @@ target_link_libraries(bench_sweep_speed PRIVATE core_sweep)
 add_executable(bench_kernel_sweep bench/kernel_sweep.cpp)
 target_link_libraries(bench_kernel_sweep PRIVATE core_sweep)
 
+add_executable(bench_debugger bench/debugger_speed.cpp)
+target_link_libraries(bench_debugger PRIVATE core_origin)
+
 add_executable(bench_cold_start bench/cold_start.cpp)
 target_link_libraries(bench_cold_start PRIVATE core_targets)
 

@@ -51,7 +51,7 @@ class ManualTest : public QObject {
     static QString obstacleTo(const QString& command) {
         if (command.contains(QRegularExpression("host=|~/|samples/|--on cuda|^stridescope \\S+\\.\\w+")))
             return "it needs a display, a GPU, another machine or the reader's own files";
-        if (command.contains(QRegularExpression("^stridescope run \\S+\\.cu ")) &&
+        if (command.contains(QRegularExpression("^stridescope (run \\S+\\.cu |origin .*--allow-native)")) &&
             !stridescope::gpu::nvcc::hasToolkit())
             return "it needs nvcc";
         const bool needsPytorch = command.contains("--on torch") || command.startsWith("stridescope exec ");

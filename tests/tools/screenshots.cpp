@@ -1,10 +1,14 @@
+#include "" tests / support / suite.h ""
 #include "tests/support/window_driver.h"
 #include "views/common/theme.h"
 
 #include <QAbstractButton>
 #include <QDir>
 #include <QLineEdit>
+#include <QRegularExpression>
+#include <QTemporaryDir>
 #include <QTest>
+#include <QTreeWidget>
 
 using namespace stridescope;
 using namespace stridescope::panels;
@@ -52,6 +56,26 @@ int main(int argc, char** argv) {
                             user.clickTab("Launch") && user.clickTab("square.cu");
         user.pointAtElement({1, 2});
         return hasRun;
+    });
+    picture("debugger.png", false, [](const WindowDriver& user) {
+        const QTemporaryDir example;
+        QFile page(sourcePath("docs/debugger.md"));
+        if (!page.open(QFile::ReadOnly))
+            return false;
+        const QRegularExpression fence("```\\w+ file=(\\S+)\\n(.*?)```",
+                                       QRegularExpression::DotMatchesEverythingOption);
+        for (const QRegularExpressionMatch& block : fence.globalMatch(QString::fromUtf8(page.readAll())))
+            writeFile(example.filePath(block.captured(1)), block.captured(2).toUtf8());
+        user.window->open(example.filePath("rowsum.py"));
+        return user.settles() && user.click("kernelsYes") &&
+               QTest::qWaitFor([&] { return user.label("verdict").contains("padding"); }, 60'000) &&
+               user.click("debugTrouble") &&
+               QTest::qWaitFor(
+                   [&] {
+                       return user.label("stopText").contains("should read") &&
+                              user.find<QTreeWidget>("originTree").topLevelItemCount() > 0;
+                   },
+                   60'000);
     });
     picture("lesson.png", false, [](const WindowDriver& user) {
         user.window->open(":/lessons/02-transpose.md");
