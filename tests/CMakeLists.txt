@@ -124,6 +124,7 @@ if(STRIDESCOPE_GUI)
         add_dependencies(${name} stridescope)
     endforeach()
     target_link_libraries(kernel_speed PRIVATE test_support gpu_nvcc)
+    target_link_libraries(screenshots PRIVATE test_support)
 endif()
 
 add_executable(bench_pytorch_answer bench/pytorch_answer.cpp)

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/checks/origin/link_text.h"
 #include "gpu/nvcc/toolkit.h"
 #include "tests/support/engine.h"
@@ -269,6 +270,4 @@ private slots:
 
 SS_SUITE(DebuggerTest, "debugger");
 
-#include "" core / base / text.h ""
-#include "core/base/text.h"
 #include "test_debugger.moc"

@@ -1,4 +1,5 @@
-#include "" tests / support / suite.h ""
+#include "tests/support/processes.h"
+#include "tests/support/suite.h"
 #include "tests/support/window_driver.h"
 #include "views/common/theme.h"
 
