@@ -17,21 +17,12 @@ using Element = simdjson::dom::element;
 /// Takes the first frame off `bytes` and gives its two parts to `take`. False if it is not all there yet.
 bool takeFrame(std::string_view& bytes, const std::function<void(Element json, std::string_view binary)>& take);
 
-/// An enum that is not listed here has an overload of this beside it.
-constexpr Status lastOf(Status) {
-    return Status::Unsupported;
-}
+/// An enum that has no `storedNames` and is not listed here has an overload of this beside it.
 constexpr Recording lastOf(Recording) {
     return Recording::History;
 }
-constexpr Phase lastOf(Phase) {
-    return Phase::Backward;
-}
 constexpr Quantity lastOf(Quantity) {
     return Quantity::Gradients;
-}
-constexpr Severity lastOf(Severity) {
-    return Severity::Error;
 }
 constexpr GradientGuard lastOf(GradientGuard) {
     return GradientGuard::Protect;
@@ -69,6 +60,8 @@ void checkConsistent(const T& value) {
                 "the wrong number of values");
     if constexpr (std::is_same_v<T, KernelRan>)
         require(value.trace.isConsistent(), "a malformed trace of a kernel");
+    if constexpr (std::is_same_v<T, RepeatedCall>)
+        require(value.isConsistent(), "a malformed call of an audit");
     if constexpr (std::is_same_v<T, Tile>)
         require(value.rows >= 0 && value.columns >= 0 && fills(value.values, {value.rows, value.columns}),
                 "the wrong number of values");
@@ -88,13 +81,21 @@ void readJson(Element json, std::string_view binary, T& value) {
         const std::optional<ErrorCause> cause = errorCauseNamed(std::string_view(json));
         require(cause.has_value(), "an unknown cause of an error");
         value = *cause;
+    } else if constexpr (!storedNames<T>.empty()) {
+        const auto& names = storedNames<T>;
+        const size_t position =
+            json.is_string() ? std::ranges::find(names, std::string_view(json)) - names.begin() : uint64_t(json);
+        require(position < names.size(), "an unknown choice");
+        value = static_cast<T>(position);
     } else if constexpr (std::is_enum_v<T>) {
         require(json.is_uint64() && uint64_t(json) <= static_cast<uint64_t>(lastOf(T())), "an unknown choice");
         value = static_cast<T>(uint64_t(json));
     } else if constexpr (std::is_same_v<T, std::string>) {
         value = std::string_view(json);
-    } else if constexpr (std::is_same_v<T, bool> || std::is_floating_point_v<T>) {
-        value = T(json);
+    } else if constexpr (std::is_same_v<T, bool>) {
+        value = bool(json);
+    } else if constexpr (std::is_floating_point_v<T>) {
+        value = json.is_object() ? std::strtod(json["float"].get_c_str().value(), nullptr) : double(json);
     } else if constexpr (std::is_integral_v<T>) {
         value = json.is_int64() ? static_cast<T>(int64_t(json)) : static_cast<T>(uint64_t(json));
     } else if constexpr (std::is_same_v<T, Scalar>) {

@@ -21,6 +21,23 @@ concept HasMembers = requires(T value) {
     T::members(value);
 };
 
+/// A struct that is no part of a message, but is kept in a file, specialises this with a function
+/// `static void visit(auto& v, const auto& field)` that calls `field(name, member)` for each member.
+template <class T>
+struct StoredFields {
+    static void visit(auto&, const auto&) {}
+};
+
+/// An enum that is kept in a file has names for its values, in their order. A worker sends the position instead.
+template <class T>
+inline constexpr std::array<std::string_view, 0> storedNames{};
+template <>
+inline constexpr std::array<std::string_view, 5> storedNames<Status>{"ok", "error", "crash", "timeout", "unsupported"};
+template <>
+inline constexpr std::array<std::string_view, 2> storedNames<Phase>{"forward", "backward"};
+template <>
+inline constexpr std::array<std::string_view, 3> storedNames<Severity>{"note", "warning", "error"};
+
 /// A long list of plain structs with no padding travels as its bytes.
 template <class T>
 inline constexpr bool travelsAsBytes = false;
@@ -44,6 +61,7 @@ void visitFields(T& v, const Visit& field) {
         return std::pair<const char*, decltype(member)>(name, member);
     };
     using Type = std::remove_const_t<T>;
+    StoredFields<Type>::visit(v, field);
     if constexpr (std::is_base_of_v<TensorInfo, Type>)
         fields(f("name", v.name), f("dtype", v.dtype), f("layout", v.layout), f("storage", v.storage),
                f("storage_cells", v.storageCells), f("device", v.device), f("requires_grad", v.requiresGrad),
@@ -180,10 +198,17 @@ void visitFields(T& v, const Visit& field) {
         fields(f("content", v.content));
     if constexpr (std::is_same_v<Type, Audit>)
         fields(f("calls", v.calls), f("repeated_calls", v.repeatedCalls), f("unchecked", v.unchecked),
-               f("layers", v.layers));
+               f("layers", v.layers), f("suspects", v.suspects));
     if constexpr (std::is_same_v<Type, LayerError>)
-        fields(f("module", v.module), f("op", v.op), f("phase", v.phase), f("line", v.line), f("error", v.error),
-               f("is_wrong", v.isWrong));
+        fields(f("module", v.module), f("op", v.op), f("is_backward", v.isBackward), f("error", v.error));
+    if constexpr (std::is_same_v<Type, AuditedOperand>)
+        fields(f("name", v.name), f("dtype", v.dtype), f("layout", v.layout), f("device", v.device),
+               f("requires_grad", v.requiresGrad), f("values", v.values));
+    if constexpr (std::is_same_v<Type, RepeatedCall>)
+        fields(f("module", v.module), f("op", v.op), f("is_backward", v.isBackward), f("line", v.line),
+               f("operands", v.operands), f("imports", v.imports), f("statements", v.statements), f("result", v.result),
+               f("sizes", v.sizes), f("precision", v.precision), f("terms", v.terms), f("positions", v.positions),
+               f("actual", v.actual), f("expected", v.expected), f("disturbed", v.disturbed));
     if constexpr (std::is_same_v<Type, WholeProgram>)
         fields(f("includes", v.includes), f("defines", v.defines), f("arguments", v.arguments), f("folder", v.folder),
                f("time_limit", v.timeLimit));
@@ -237,7 +262,7 @@ void visitFields(T& v, const Visit& field) {
         fields(f("step", v.step), f("call", v.call));
     if constexpr (std::is_same_v<Type, StepEnded>)
         fields(f("step", v.step), f("has_finished", v.hasFinished), f("outputs", v.outputs), f("saved", v.saved),
-               f("sent", v.sent), f("norm", v.norm), f("written", v.written));
+               f("sent", v.sent), f("norm", v.norm), f("written", v.written), f("sample", v.sample));
     if constexpr (std::is_same_v<Type, Found>)
         fields(f("finding", v.finding));
     if constexpr (std::is_same_v<Type, Printed>)

@@ -17,17 +17,28 @@ std::string numberText(double number) {
     return nlohmann::json(number).dump();
 }
 
-std::string frameOf(const std::string& text, const std::string& binary) {
-    const std::array lengths{static_cast<uint32_t>(text.size()), static_cast<uint32_t>(binary.size())};
-    return std::string(reinterpret_cast<const char*>(lengths.data()), sizeof lengths) + text + binary;
+std::string frameOf(const FrameParts& frame) {
+    const std::array lengths{static_cast<uint32_t>(frame.text.size()), static_cast<uint32_t>(frame.binary.size())};
+    return std::string(reinterpret_cast<const char*>(lengths.data()), sizeof lengths) + frame.text + frame.binary;
 }
 
+namespace {
+
+std::string encodeInto(FrameParts frame, const Message& message) {
+    writeJson(message, frame);
+    frame.text.insert(
+        1, fmt::format(R"("message":"{}"{})", messageNames[message.index()], frame.text.size() > 2 ? "," : ""));
+    return frameOf(frame);
+}
+
+} // namespace
+
 std::string encode(const Message& message) {
-    std::string binary;
-    std::string text;
-    writeJson(message, text, binary);
-    text.insert(1, fmt::format(R"("message":"{}"{})", messageNames[message.index()], text.size() > 2 ? "," : ""));
-    return frameOf(text, binary);
+    return encodeInto({}, message);
+}
+
+std::string encodeForFile(const Message& message) {
+    return encodeInto({.namesEnums = true}, message);
 }
 
 } // namespace stridescope::record::protocol

@@ -227,6 +227,7 @@ struct StepEnded {
     std::vector<SentGradient> sent;
     std::optional<Scalar> norm;
     std::vector<TensorInfo> written;
+    std::optional<Values> sample;
 
     bool operator==(const StepEnded&) const = default;
 };

@@ -91,6 +91,19 @@ bool Run::isClean() const {
     return status == Status::Ok && std::ranges::none_of(findings, &Finding::isFault);
 }
 
+Layout sampleOf(const Layout& layout) {
+    constexpr int wantedBits = 10;
+    const auto longDims = static_cast<int>(std::ranges::count_if(layout.sizes, [](int64_t size) { return size > 1; }));
+    const int64_t kept = int64_t{1} << (wantedBits / std::max(longDims, 1));
+    Layout sample = layout;
+    for (int dim = 0; dim < layout.rank(); ++dim) {
+        const int64_t step = std::max<int64_t>((layout.sizes[dim] + kept - 1) / kept, 1);
+        sample.sizes[dim] = (layout.sizes[dim] + step - 1) / step;
+        sample.strides[dim] *= step;
+    }
+    return sample;
+}
+
 std::string_view statusName(Status status) {
     return std::array{"ok", "error", "crash", "timeout", "unsupported"}[static_cast<size_t>(status)];
 }

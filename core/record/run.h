@@ -6,6 +6,7 @@
 #include "core/layout/array_flags.h"
 #include "core/layout/kernel_trace.h"
 #include "core/plan/backend_call.h"
+#include "core/record/audit.h"
 #include "core/record/request.h"
 #include "core/record/survey.h"
 
@@ -146,6 +147,9 @@ struct Step {
     std::vector<TensorInfo> inputs;
     std::vector<TensorSnapshot> outputs; ///< With values only for an outer step of a run that records history.
     std::vector<TensorInfo> written;     ///< The tensors that were there before it, and that it changed in place.
+    /// In a run that records history, `sampleOf` the first output of an outer step, if that is too large to have
+    /// values.
+    std::optional<Values> sample;
     std::vector<BackendCall> calls;
     std::shared_ptr<const KernelTrace> kernel; ///< If it ran a user's own.
     // Of a backward node, in a run that records history.
@@ -224,28 +228,6 @@ struct Timing {
     bool operator==(const Timing&) const = default;
 };
 
-/// The call of one module, in one pass, whose result is furthest from its reference.
-struct LayerError {
-    std::string module;
-    std::string op;
-    Phase phase = Phase::Forward;
-    int line = 0;
-    double error = 0; ///< The largest difference, as a share of the reference's largest magnitude.
-    bool isWrong = false;
-
-    bool operator==(const LayerError&) const = default;
-};
-
-/// What an audit has covered. The calls that it found wrong are among the run's findings.
-struct Audit {
-    int64_t calls = 0;
-    int64_t repeatedCalls = 0;          ///< The others had only contiguous operands, or could not be repeated.
-    std::vector<std::string> unchecked; ///< A sentence for each kind of call that could not be.
-    std::vector<LayerError> layers;     ///< In the order in which they first ran.
-
-    bool operator==(const Audit&) const = default;
-};
-
 /// All that came of one request. Nothing in it says which kind of target made it, and nothing changes it once made.
 struct Run {
     Status status = Status::Ok;
@@ -300,6 +282,10 @@ struct Run {
 
     bool operator==(const Run&) const = default;
 };
+
+/// A lattice of at most about a thousand of a layout's elements. It depends on the sizes alone, so two runs take the
+/// same.
+Layout sampleOf(const Layout& layout);
 
 std::string_view statusName(Status status);
 std::string_view severityName(Severity severity);

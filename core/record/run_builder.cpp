@@ -203,6 +203,7 @@ void RunBuilder::take(Message message) {
         step.saved = std::move(ended->saved);
         step.sent = std::move(ended->sent);
         step.norm = ended->norm;
+        step.sample = std::move(ended->sample);
         step.hasFinished = ended->hasFinished;
         m_openStep = step.parent;
     } else if (auto* found = std::get_if<Found>(&message)) {

@@ -40,6 +40,14 @@ Target::SimulatedGpu simulatedGpuNamed(std::string_view name) {
     return name == "sim" ? Target::SimulatedGpu::Always : Target::SimulatedGpu::Never;
 }
 
+DType floatTypeNamed(std::string_view name) {
+    const std::optional<DType> dtype = dtypeNamed(name);
+    if (!dtype || !isFloating(*dtype))
+        throw UsageError("'{}' is not a floating-point dtype", name)
+            .withHint("use float16, bfloat16, float32 or float64");
+    return *dtype;
+}
+
 /// ssh may put the name into a command of the user's configuration, so it must be harmless to a shell too.
 std::string hostNamed(std::string_view name) {
     const auto isAllowed = [](unsigned char c) {
@@ -95,6 +103,10 @@ Target Target::parse(const std::string& text) {
     for (size_t i = 1; i < parts.size(); ++i) {
         if (parts[i] == "dense")
             target.makesInputsDense = true;
+        else if (parts[i] == "compile")
+            target.compiles = true;
+        else if (const auto dtype = valueOf(parts[i], "dtype"))
+            target.floatType = floatTypeNamed(*dtype);
         else if (const auto guard = valueOf(parts[i], "without"))
             target.guards.switchOff(guardOf(target.engine, *guard));
         else if (const auto device = valueOf(parts[i], "device"))
@@ -107,7 +119,8 @@ Target Target::parse(const std::string& text) {
             target.bundle = *bundle;
         else
             throw UsageError("the target has no option '{}'", parts[i])
-                .withHint("the options are dense, without=GUARD, device=DEVICE, gpu=sim, gpu=none, host=HOST and "
+                .withHint("the options are dense, compile, dtype=DTYPE, without=GUARD, device=DEVICE, gpu=sim, "
+                          "gpu=none, host=HOST and "
                           "bundle=FOLDER");
     }
     if (!target.device.empty() && target.engine != Torch)
@@ -115,6 +128,9 @@ Target Target::parse(const std::string& text) {
             .withHint("our own engine's devices are the targets cpu, cuda and sim");
     if (target.simulatedGpu != SimulatedGpu::WhenNeeded && target.engine != Torch)
         throw UsageError("gpu= is an option of torch").withHint("our own engine's simulated GPU is the target sim");
+    if (target.changesTheCode() && target.engine != Torch)
+        throw UsageError("compile and dtype= are options of torch")
+            .withHint("for example --on torch --on torch,dtype=bfloat16");
     if (!target.bundle.empty() && target.host.empty())
         throw UsageError("bundle= says where stridescope is on another machine, so it goes with host=");
     return target;
@@ -141,6 +157,8 @@ std::string Target::spelling() const {
         spelt += value.empty() ? "" : key + value;
     if (simulatedGpu != SimulatedGpu::WhenNeeded)
         spelt += simulatedGpu == SimulatedGpu::Always ? ",gpu=sim" : ",gpu=none";
+    spelt += compiles ? ",compile" : "";
+    spelt += floatType ? ",dtype=" + std::string(dtypeName(*floatType)) : "";
     spelt += makesInputsDense ? ",dense" : "";
     for (size_t i = 0; i < guardNames.size(); ++i)
         spelt += guards.has(static_cast<Guard>(i)) ? "" : ",without=" + std::string(guardNames[i]);

@@ -32,8 +32,8 @@ struct Target {
     std::string host;
     std::string bundle; ///< The folder of the headless bundle on that host, unless it is in a usual place.
     SimulatedGpu simulatedGpu = SimulatedGpu::WhenNeeded; ///< For `Torch`.
-    bool compiles = false;          ///< For `Torch`: the script's modules and functions go through `torch.compile`.
-    std::optional<DType> floatType; ///< Every floating-point tensor is made in this dtype.
+    bool compiles = false;          ///< For `Torch`: statements that compute go through `torch.compile`.
+    std::optional<DType> floatType; ///< For `Torch`: that of the inputs and parameters, and the default.
 
     /// The text that `parse` would make this from.
     std::string spelling() const;
@@ -41,6 +41,8 @@ struct Target {
     bool lacksGuard() const;
     /// The same target, with or without contiguous copies of the inputs.
     Target withContiguousInputs(bool isContiguous) const;
+    /// It compiles the script or gives it other dtypes, which a run can do but a trial cannot.
+    bool changesTheCode() const { return compiles || floatType; }
     /// It runs a script with the user's own rights, or reaches another machine.
     bool needsConsent() const { return engine == Torch || !host.empty(); }
 };

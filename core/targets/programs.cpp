@@ -13,6 +13,11 @@ std::string mainProgram() {
     return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("stridescope");
 }
 
+std::string windowProgram() {
+    std::string beside = mainProgram() + "-gui";
+    return access(beside.c_str(), X_OK) == 0 ? beside : "stridescope-gui";
+}
+
 std::optional<std::string> cudaProgram() {
     std::string program = mainProgram() + "-cuda";
     return access(program.c_str(), X_OK) == 0 ? std::optional(std::move(program)) : std::nullopt;

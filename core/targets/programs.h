@@ -7,6 +7,8 @@ namespace stridescope::targets {
 
 /// The `stridescope` program beside the one that is running.
 std::string mainProgram();
+/// The one beside it, or else a name to look for on PATH, since the wheel has no window.
+std::string windowProgram();
 /// `stridescope-cuda`, if it was built and installed.
 std::optional<std::string> cudaProgram();
 /// Whether the kernel has an NVIDIA driver loaded. Asking CUDA itself takes a large part of a second.

@@ -14,6 +14,8 @@ std::vector<Finding> addPythonPart(protocol::RunRequest& message, const Target& 
     protocol::PythonPart& part = message.python;
     part = {message.request.script, {}, target.device, target.makesInputsDense, options.limit.count(), options.isShown};
     part.simulatedGpu = target.simulatedGpu;
+    part.compiles = target.compiles;
+    part.floatType = target.floatType;
     try {
         syntax::Script script = syntax::readScript(message.request.script);
         if (!script.notes.empty() || script.module.source != part.source)

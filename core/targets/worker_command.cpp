@@ -71,6 +71,10 @@ WorkerCommand commandFor(const Target& target) {
     const bool isTorch = target.engine == Target::Torch;
     if (target.host.empty() && !isTorch)
         return {{workerProgramFor(target), "worker"}};
+    if (const char* caller = std::getenv("STRIDESCOPE_CALLER"); caller && target.host.empty())
+        return {{mainProgram(), "attach", caller, std::string(protocol::greeting)},
+                pythonSources(mainProgram()),
+                "the calling Python"};
     if (target.host.empty()) {
         const std::string python = interpreterAt(target.python);
         static const std::string sources = pythonSources(mainProgram());
