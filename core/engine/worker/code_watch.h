@@ -19,6 +19,8 @@ public:
 
     /// To be called just before a step is sent. Gives the step's frame.
     int stepBegins();
+    /// The path of the innermost module that is running.
+    std::string module() const { return m_frames.empty() ? "" : m_frames.back().place.path; }
     bool isSettingUp() const { return m_setUpDepth > 0; }
     void topLevelStatementBegins(const SourceSpan& span) { m_topLevel = span; }
 

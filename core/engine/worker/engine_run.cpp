@@ -26,6 +26,11 @@ using namespace record;
 
 using Clock = std::chrono::steady_clock;
 
+/// An audit finds a backward node's module through the trace.
+Recording levelFor(const Request& request) {
+    return request.audits ? std::max(request.recording, Recording::Trace) : request.recording;
+}
+
 double secondsSince(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
 }
@@ -35,7 +40,7 @@ double secondsSince(Clock::time_point start) {
 EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpeners& gpus, const MessageSink& sink)
     : m_target(target), m_request(request), m_setup(target, request.origin, gpus, sink),
       m_survey(request.isSurvey ? std::optional(SurveyWatch()) : std::nullopt),
-      m_recorder(request.recording, sink, m_survey ? &*m_survey : nullptr), m_interpreter(m_recorder, request.seed) {
+      m_recorder(levelFor(request), sink, m_survey ? &*m_survey : nullptr), m_interpreter(m_recorder, request.seed) {
     const auto start = Clock::now();
     m_setup.context.makesOnlyFloat64 = request.isFloat64;
     m_setup.context.roundingNoise = request.roundingNoise;
@@ -48,7 +53,9 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
         m_interpreter.globals().set(std::string(markFunction), m_survey->markFunction());
     if (request.recording >= Recording::History)
         m_history.emplace(sink, request);
-    if (request.recording >= Recording::Trace && !m_survey)
+    if (request.audits)
+        m_recorder.auditor().emplace(m_recorder.code());
+    if (levelFor(request) >= Recording::Trace && !m_survey)
         m_interpreter.setWatcher(&m_recorder.code());
     if (request.measuresTensors)
         m_recorder.code().measureTensors();
@@ -84,6 +91,9 @@ EngineRun::EngineRun(const Target& target, const Request& request, const GpuOpen
     }
     if (m_survey)
         m_result.survey = m_survey->survey();
+    if (m_recorder.auditor())
+        m_result.audit = m_recorder.auditor()->audit();
+    m_recorder.auditor().reset();
     m_result.fillTypes = m_setup.context.fillTypes;
 
     sink(protocol::Finished{std::move(m_result), m_setup.devices.isAnyLost()}, true);

@@ -51,6 +51,13 @@ double normOf(const Tensors& gradients, const std::vector<TensorSnapshot>& snaps
     return std::sqrt(squares);
 }
 
+std::optional<Values> sampleOfLarge(const Tensor& output) {
+    if (!output || output.isNumber() || output.numel() <= maxInlineValues || !isFloating(output.dtype()) ||
+        output.data().arrayFlags)
+        return std::nullopt;
+    return readValues(output.alias(sampleOf(output.layout())));
+}
+
 std::string optionsOf(const StepStart& step) {
     std::vector<std::string> options;
     for (size_t i = 0; step.op && i < step.args->size(); ++i) {
@@ -153,6 +160,8 @@ int Recorder::stepBegins(const StepStart& step) {
     if (!step.node.empty())
         m_openNodes.emplace_back();
     m_hazards.before(step, m_level >= Recording::Values);
+    if (m_auditor)
+        m_auditor->stepBegins(step, open.number, m_code.module(), open.span.line);
     return open.number;
 }
 
@@ -163,6 +172,8 @@ void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
     }
     const Scoped<WriteWatch*> unwatched(writeWatch(), nullptr); // what follows only looks at values
     m_hazards.after(step, outputs);
+    if (m_auditor)
+        m_auditor->stepEnds(step, outputs);
     protocol::StepEnded ended;
     if (!step.node.empty()) {
         ended = std::move(m_openNodes.back());
@@ -179,6 +190,8 @@ void Recorder::stepEnds(const StepStart& step, const Tensors* outputs) {
             for (OpenStep& outer : m_open)
                 outer.writtenStorages.insert(written.storage);
         }
+        if (keepsHistory && !outputs->empty())
+            ended.sample = sampleOfLarge(outputs->front());
         if (keepsHistory && !step.node.empty())
             ended.norm = normOf(*outputs, ended.outputs);
         m_sink(std::move(ended), false);
@@ -314,7 +327,7 @@ void Recorder::imports(const std::string& path, const std::string& text) {
 }
 
 void Recorder::prints(const std::string& text) {
-    if (m_printedBytes >= maxPrintedBytes)
+    if (m_printedBytes >= maxPrintedBytes || (m_auditor && m_auditor->isRepeating()))
         return;
     m_sink(protocol::Printed{text.substr(0, maxPrintedBytes - m_printedBytes)}, true);
     m_printedBytes += text.size();

@@ -2,6 +2,7 @@
 
 #include "core/engine/eval/interpreter.h"
 #include "core/engine/tensor/observer.h"
+#include "core/engine/worker/auditor.h"
 #include "core/engine/worker/backward_watch.h"
 #include "core/engine/worker/code_watch.h"
 #include "core/engine/worker/hazards.h"
@@ -43,6 +44,8 @@ public:
     void imports(const std::string& path, const std::string& text) override;
 
     CodeWatch& code() { return m_code; }
+    /// Empty unless the request asks for an audit.
+    std::optional<Auditor>& auditor() { return m_auditor; }
     BackwardWatch& backward() { return m_backward; }
     void statementBegins(const SourceSpan& span);
     void binds(const std::string& name, const Tensor& tensor, int line) {
@@ -83,6 +86,7 @@ private:
     BackwardWatch m_backward;
     CodeWatch m_code;
     SurveyWatch* m_survey;
+    std::optional<Auditor> m_auditor;
     Hazards m_hazards;
     ValueBudget m_budget;
     std::vector<OpenStep> m_open;

@@ -4,6 +4,7 @@
 #include "core/engine/eval/python/containers.h"
 #include "core/engine/eval/python/protocols.h"
 #include "core/engine/eval/torch/autograd.h"
+#include "core/engine/eval/torch/function_watch.h"
 
 #include <algorithm>
 
@@ -104,6 +105,8 @@ public:
             if (grad && context().copiesIncomingGradients)
                 grad = engine::op("clone", grad);
         }
+        if (watch)
+            watch->backwardBegins(grads);
         const int64_t earlierWrites = writesTo(grads);
         CallArgs args{{m_context}};
         for (const std::optional<size_t>& slot : slotOfOutput) {
@@ -126,11 +129,14 @@ public:
         Tensors inputGrads;
         for (size_t i = 0; i < given.size(); ++i)
             inputGrads.push_back(given[i].isNone() ? Tensor() : checked(given[i].toTensor(), i));
+        if (watch)
+            watch->backwardEnds(inputGrads);
         return inputGrads;
     }
 
     void release() override { m_context->release(); }
 
+    std::shared_ptr<FunctionCallWatch> watch;
     std::vector<std::optional<size_t>> slotOfOutput; ///< Nothing for an output that is no tensor.
 
 private:
@@ -198,6 +204,28 @@ Tensors tensorsAmong(const Items& values) {
     return tensors;
 }
 
+FunctionCall describeCall(const std::string& name, const CallArgs& args) {
+    FunctionCall call{name, tensorsAmong(args.positional)};
+    for (size_t i = 1; i < args.positional.size(); ++i)
+        call.arguments.push_back(args.positional[i].as<Tensor>() ? "" : repr(args.positional[i]));
+    CallArgs withoutTensors = args; // or the node would keep its inputs alive
+    std::vector<size_t> places;
+    for (size_t i = 0; i < args.positional.size(); ++i) {
+        if (args.positional[i].as<Tensor>()) {
+            places.push_back(i);
+            withoutTensors.positional[i] = Value();
+        }
+    }
+    call.repeat = [withoutTensors, places](const Tensors& inputs) {
+        CallArgs again = withoutTensors;
+        for (size_t i = 0; i < places.size(); ++i)
+            again.positional[places[i]] = inputs[i];
+        const Value result = applyCustomFunction(again);
+        return tensorsAmong(typeName(result) == "tuple" ? itemsOf(result) : Items{result});
+    };
+    return call;
+}
+
 } // namespace
 
 Value applyCustomFunction(const CallArgs& args) {
@@ -212,9 +240,13 @@ Value applyCustomFunction(const CallArgs& args) {
         for (const Edge& edge : node->edges)
             needed.emplace_back(bool(edge));
         ctx->setAttribute("needs_input_grad", makeTuple(needed));
+        if (functionWatch())
+            node->watch = functionWatch()(describeCall(name, args));
         result = runForward(type, ctx, given);
         const bool isTuple = typeName(result) == "tuple";
         Items outputs = isTuple ? itemsOf(result) : Items{result};
+        if (node->watch)
+            node->watch->forwardEnds(tensorsAmong(outputs));
         if (!context().isGradEnabled || std::none_of(needed.begin(), needed.end(), isTrue))
             return tensorsAmong(outputs);
         for (Value& output : outputs) {
