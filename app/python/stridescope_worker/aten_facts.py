@@ -20,6 +20,7 @@ BREAKS_TIES = frozenset(
     "sort argsort topk kthvalue median nanmedian mode max min argmax argmin cummax cummin max_pool2d_with_indices "
     "max_pool3d_with_indices adaptive_max_pool2d adaptive_max_pool3d".split()
 )
+MULTIPLIES = frozenset("mm bmm addmm baddbmm addbmm convolution convolution_backward".split())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +31,7 @@ class AtenFacts:
     ignores_values: bool  # it takes only the sizes, dtype and device of its tensor
     scatters: bool  # if an index repeats, any of the writes may win
     breaks_ties: bool  # of equal elements, it may return the position of any
+    multiplies: bool  # it is a matrix product or a convolution
 
     @property
     def computes(self) -> bool:
@@ -53,4 +55,12 @@ def facts_of(op: Any) -> AtenFacts:
         if argument.alias_info and argument.alias_info.is_write
     )
     is_view = (op.is_view or changes_only_layout) and not only_allocates
-    return AtenFacts(is_view, only_allocates, written, name in IGNORES_VALUES, name in SCATTERS, name in BREAKS_TIES)
+    return AtenFacts(
+        is_view,
+        only_allocates,
+        written,
+        name in IGNORES_VALUES,
+        name in SCATTERS,
+        name in BREAKS_TIES,
+        name in MULTIPLIES,
+    )

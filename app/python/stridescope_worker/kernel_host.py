@@ -24,6 +24,12 @@ def serve(channel: Channel, origin: Fields) -> None:
     _unsaved_files.update({each["path"]: each["text"] for each in origin.get("unsaved_files", ())})
 
 
+def stop_serving() -> None:
+    """For a process that goes on as the user's own."""
+    _channels.clear()
+    _steps.clear()
+
+
 def announce_build(what: str) -> None:
     """The run's clock stands still from a name until an empty text."""
     for channel in _channels:

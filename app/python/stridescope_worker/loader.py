@@ -30,8 +30,13 @@ class _Importer:
         exec(compile(self._sources[module.__name__], filename, "exec", dont_inherit=True), vars(module))
 
 
-def load(sources: dict[str, str], incoming: int, outgoing: int) -> None:
+def load(sources: dict[str, str], incoming: int, outgoing: int, role: str = "process") -> None:
+    """`role` is "process" for a Python of its own. A caller of `stridescope.sweep` lends a "fork" or a "thread"."""
     if "program" in sources:
         os.environ["STRIDESCOPE_PROGRAM"] = os.path.abspath(sources.pop("program"))
-    sys.meta_path.append(_Importer(sources))
-    importlib.import_module(f"{PACKAGE}.start").main(incoming, outgoing)
+    if PACKAGE not in sys.modules:
+        sys.meta_path.append(_Importer(sources))
+    if role == "thread":
+        importlib.import_module(f"{PACKAGE}.in_place").serve(incoming, outgoing)
+    else:
+        importlib.import_module(f"{PACKAGE}.start").main(incoming, outgoing, has_users_objects=role == "fork")

@@ -15,11 +15,12 @@ from .aten_facts import ALLOCATES, AtenFacts
 from .module_names import is_setting_up
 from .non_finite import NonFiniteWatch, Reads
 from .source import Source
-from .tensors import MOST_INLINE_VALUES, Describer, has_storage, is_plain, tensors_in
+from .tensors import MOST_INLINE_VALUES, Describer, has_storage, is_plain, is_readable, tensors_in, values_of
 from .wire import Channel, Fields
 
 MOST_STEPS = int(_limit) if (_limit := os.environ.get("STRIDESCOPE_TRACE_LIMIT", "")).isdecimal() else 100_000
 MOST_VALUES_IN_ALL = 64 << 20
+SAMPLE_BITS = 10
 
 
 @contextlib.contextmanager
@@ -154,6 +155,8 @@ class Steps:
         with unobserved():
             tensors = list(tensors_in(outputs))
             described = [self.describer.describe(tensor, "", self._room_for(step, tensor)) for tensor in tensors]
+            if step.is_outer and tensors and (sample := self._sample_of(tensors[0])):
+                extra["sample"] = sample
             if step.written:
                 extra["written"] = [self.describer.describe(tensor) for tensor in step.written]
             if step.reads and step.computes:
@@ -199,6 +202,16 @@ class Steps:
     def _abandon(self, step: Step) -> None:
         if step.number >= 0:
             self._channel.post(wire.encode("step_end", step=step.number, has_finished=False))
+
+    def _sample_of(self, tensor: torch.Tensor) -> wire.Values | None:
+        """Of a large result, as `sampleOf` in core/record/run.h takes it."""
+        is_large = is_plain(tensor) and tensor.numel() > MOST_INLINE_VALUES and tensor.is_floating_point()
+        if not is_large or self._values_left <= 0 or not is_readable(tensor):
+            return None
+        kept = 1 << (SAMPLE_BITS // sum(size > 1 for size in tensor.shape))
+        sample = tensor.detach()[tuple(slice(None, None, -(-size // kept)) for size in tensor.shape)]
+        self._values_left -= sample.numel()
+        return values_of(sample)
 
     def _room_for(self, step: Step, tensor: torch.Tensor) -> int:
         if not step.is_outer or not is_plain(tensor) or tensor.numel() > min(self._values_left, MOST_INLINE_VALUES):
