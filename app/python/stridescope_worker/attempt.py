@@ -80,7 +80,7 @@ class Attempt:
 
     def _interrupt(self, message: str) -> None:
         if not self._child.has_ended():
-            os.kill(self._child.process, signal.SIGTERM)  # on which it writes out its stack
+            self._child.interrupt()
         self._await_end(DEATH_CHECK_SECONDS)
         self._fail(wire.TIMEOUT, "Timeout", message)
 

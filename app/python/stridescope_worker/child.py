@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 import traceback
+from typing import Protocol
 
 import torch
 
@@ -70,14 +71,17 @@ def _serve(channel: Channel, output: int, stack: int, is_traced: bool, has_simul
     faulthandler.register(signal.SIGTERM, stack, chain=True)
     if has_time:
         _warm_up(is_traced, has_simulated_gpu)
+    answer_requests(channel)
+
+
+def answer_requests(channel: Channel) -> None:
     request = channel.receive()
     if request and not set_up_gpu(channel, request.fields):
         channel.receive()  # so that the server reads why before it sees this process end
         return
     if request and request.fields["message"] == "trials":
         trials = Trials(channel, ScriptSubject)
-        while request:
-            trials.answer(request)
+        while request and trials.answer(request):
             request = channel.receive()
     elif request:
         run = ScriptRun(request, channel)
@@ -86,9 +90,26 @@ def _serve(channel: Channel, output: int, stack: int, is_traced: bool, has_simul
             channel.send(run.tile(question.fields))
 
 
-class Child:
-    """The parent's end of one."""
+class Child(Protocol):
+    """The server's end of whatever runs one script."""
 
+    has_simulated_gpu: bool
+    channel: Channel
+    output: int  # from which what it prints can be read
+    wait_status: int | None
+
+    def has_ended(self) -> bool: ...
+
+    def last_lines(self, filename: str) -> list[int]:
+        """Where in the script it was when it died, innermost first."""
+
+    def interrupt(self) -> None: ...
+
+    def dismiss(self, waits: bool = False) -> None:
+        """With whatever the script has started."""
+
+
+class ForkedChild:
     def __init__(self, reaper: Reaper, is_traced: bool, has_simulated_gpu: bool, has_time: bool) -> None:
         self.has_simulated_gpu = has_simulated_gpu
         own, theirs = (end.detach() for end in socket.socketpair())
@@ -121,7 +142,6 @@ class Child:
         return self.wait_status is not None
 
     def last_lines(self, filename: str) -> list[int]:
-        """Where in the script it was when it died, innermost first."""
         try:
             dump = os.read(self._stack, 1 << 16).decode(errors="replace")
         except BlockingIOError:
@@ -130,8 +150,10 @@ class Child:
         escaped = filename.encode("ascii", "backslashreplace").decode()[:100]
         return [int(line) for line in re.findall(rf'File "{re.escape(escaped)}[^"]*", line (\d+)', dump)]
 
+    def interrupt(self) -> None:
+        os.kill(self.process, signal.SIGTERM)  # on which it writes out its stack
+
     def dismiss(self, waits: bool = False) -> None:
-        """With whatever the script has started."""
         self._reaper.kill(self.process, {self.channel.incoming, self.output, self._stack})
         if waits:
             with contextlib.suppress(ChildProcessError):

@@ -52,6 +52,14 @@ class Namespace:
                 if not name.startswith("__"):
                     yield from bindings_under(name, scope)
 
+    def cast_buffers(self, dtype: torch.dtype) -> None:
+        """As `Module.to` would. Parameters are inputs, and are cast as those are."""
+        for module in list(self._scope.values()):
+            if isinstance(module, torch.nn.Module) and hasattr(module, "_buffers"):
+                for buffer in module.buffers():
+                    if buffer.is_floating_point() and buffer.dtype != dtype:
+                        buffer.data = buffer.data.to(dtype)
+
     def keep_bare_result(self, result: object, line: int) -> None:
         """What an in-place op returns already has a name."""
         if any(not self._describer.label_of(tensor) for tensor in tensors_in(result)):
@@ -96,8 +104,9 @@ class Namespace:
             return tensor
         if not change and fields["dense"] and layout_of(tensor) != dense_layout(tensor):
             change = {"layout": dense_layout(tensor)}
-        if fields["float64"] and is_made_afresh and tensor.is_floating_point() and tensor.dtype != torch.float64:
-            change = {"dtype": "float64", **(change or {})}
+        float_type = "float64" if fields["float64"] else fields.get("float_type")
+        if float_type and is_made_afresh and tensor.is_floating_point() and tensor.dtype != getattr(torch, float_type):
+            change = {"dtype": float_type, **(change or {})}
         if change:
             tensor = self._replace(binding, overridden(tensor, change, self._request))
         self._input_storages.add(tensor.untyped_storage()._cdata)

@@ -35,18 +35,23 @@ def write_handed_values(tensor: torch.Tensor, handed: Fields, request: Frame) ->
     return True
 
 
+def with_layout(values: torch.Tensor, layout: Fields) -> torch.Tensor:
+    """The same elements over a new storage."""
+    cells = values.new_zeros(cells_needed(**layout)).index_put((_positions(layout, values.device),), values.reshape(-1))
+    return cells.as_strided(layout["sizes"], layout["strides"], layout["offset"])
+
+
 def overridden(tensor: torch.Tensor, change: Fields, request: Frame) -> torch.Tensor:
     layout = change.get("layout", layout_of(tensor))
     becomes_leaf = "requires_grad" in change or "storage" in change or tensor.is_leaf
     if "storage" in change:
         cells = tensor_of(request.values(change["storage"])).to(tensor.device, copy=True)
+        replacement = cells.as_strided(layout["sizes"], layout["strides"], layout["offset"])
     elif layout["sizes"] != list(tensor.shape):
         raise RuntimeError(f"an override with sizes {tuple(layout['sizes'])} needs values of its own")
     else:
         dtype = getattr(torch, change["dtype"]) if "dtype" in change else tensor.dtype
-        values = (tensor.detach() if becomes_leaf else tensor).to(dtype).reshape(-1)
-        cells = values.new_zeros(cells_needed(**layout)).index_put((_positions(layout, tensor.device),), values)
-    replacement = cells.as_strided(layout["sizes"], layout["strides"], layout["offset"])
+        replacement = with_layout((tensor.detach() if becomes_leaf else tensor).to(dtype), layout)
     if not becomes_leaf:
         return replacement
     trains = change.get("requires_grad", tensor.requires_grad) and replacement.is_floating_point()

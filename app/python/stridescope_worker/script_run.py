@@ -13,10 +13,12 @@ from typing import Any
 
 import torch
 
-from . import gpu_host, kernel_host, wire
+from . import compiling, gpu_host, kernel_host, wire
 from .array_names import ArrayNames
 from .array_tracer import ArrayTracer
 from .arrays import ArrayDescriber
+from .audit_log import AuditLog
+from .auditor import Auditor
 from .backward_watch import BackwardWatch
 from .bindings import Binding, may_read_tensors, names_read, scalars_in
 from .code_watch import CodeWatch
@@ -65,6 +67,9 @@ class ScriptRun:
         self._noise = RoundingNoise(**fields["rounding_noise"]) if "rounding_noise" in fields else None
         self._tracer: Tracer | None = None
         self._code: CodeWatch | None = None
+        self._auditor: Auditor | None = None
+        self._audit_log: AuditLog | None = None
+        self._compiles = False
         self._measures: bool = fields.get("measures_tensors", False)
         self._backward = BackwardWatch(request, channel, self._source, self._describer)
 
@@ -86,6 +91,12 @@ class ScriptRun:
 
     def _finish(self, result: Fields, failed_step: int) -> None:
         self._finish_launches()
+        if self._audit_log:
+            result["audit"] = self._audit_log.fields()
+        if self._compiles and "failure" not in result and not compiling.has_compiled():
+            self._report(
+                {"kind": "limit", "severity": wire.WARNING, "message": "torch.compile found nothing to compile"}
+            )
         if self._survey:
             result["survey"] = {**self._survey.result(), "random_modules": streams_drawn_from(self._fields["seed"])}
         elif self._fields["recording"] >= wire.TRACE and "failure" not in result:
@@ -146,6 +157,8 @@ class ScriptRun:
             self._modes += [WiderFloats(torch.float64), *([self._noise] if self._noise else [])]
         elif fields.get("gradient_probe", {}).get("widens_halves"):
             self._modes.append(WiderFloats(torch.float32))
+        elif fields.get("float_type"):
+            torch.set_default_dtype(getattr(torch, fields["float_type"]))
         if fields["traced"]:
             os.environ["TORCHDYNAMO_DISABLE"] = "1"  # torch.compile would compile the tracer along with the script
             torch._C._set_multithreading_enabled(False)  # or a device's nodes would run outside the backward step
@@ -161,6 +174,8 @@ class ScriptRun:
             self._modes.append(self._survey)
         elif fields["recording"] >= wire.VALUES:
             guard_gradients(REPORT, self._report)
+        if not fields["traced"]:
+            self._set_up_audit_or_compiler()
         self._watch_launches()
         self._modes += self._backward.modes
         if self._modes:
@@ -169,6 +184,21 @@ class ScriptRun:
             self._backward.install()
         seed_all(fields["seed"])
         return None
+
+    def _set_up_audit_or_compiler(self) -> None:
+        audits, compiles = self._fields.get("audits"), self._fields.get("compiles")
+        if compiles:
+            compiling.set_up_compiler()
+        if audits and compiles:
+            self._audit_log = compiling.CompiledModules(self._source).log
+        elif audits:
+            os.environ["TORCHDYNAMO_DISABLE"] = "1"  # an audit sees the ops that compiled code would fuse
+            torch._C._set_multithreading_enabled(False)
+            self._auditor = Auditor(self._source)
+            self._audit_log = self._auditor.log
+            self._modes.append(self._auditor)
+        else:
+            self._compiles = bool(compiles)
 
     def _watch_imports(self) -> UserFiles:
         """The traced run takes over the untraced run's numbers for the files."""
@@ -212,11 +242,14 @@ class ScriptRun:
         is_echoed = statement.lineno in self._fields.get("echoed_lines", ())
         rewritten = self._code.instrumented(statement) if self._code else statement
         rewritten = self._array_tracer.instrumented(rewritten) if self._array_tracer else rewritten
-        code = self._source.code_of(rewritten, is_echoed)
         has_read_tensors = may_read_tensors(names_read(statement), self._scope)
+        rewritten = compiling.compiled(rewritten) if self._compiles and has_read_tensors else rewritten
+        code = self._source.code_of(rewritten, is_echoed)
+        is_import = isinstance(statement, (ast.Import, ast.ImportFrom))  # which watching would only slow down
+        calls = self._auditor.custom_calls.watching() if self._auditor and not is_import else contextlib.nullcontext()
         visit = self._code.top_level(statement, self._scope) if self._code else contextlib.nullcontext()
         values = accesses_only() if self._fields.get("checks_accesses_only") else contextlib.nullcontext()
-        with visit, self._draws.during(span["line"], code), users_code(), values, entered(self._modes):
+        with visit, self._draws.during(span["line"], code), users_code(), values, entered(self._modes), calls:
             result = eval(code, self._scope)
         with torch._C.DisableTorchFunction():
             wait_for_gpu()
@@ -225,6 +258,8 @@ class ScriptRun:
             elif is_echoed and result is not None:
                 vars(builtins)["_"] = result
             self._namespace.keep_bare_result(result, span["line"])
+            if float_type := self._fields.get("float_type"):
+                self._namespace.cast_buffers(getattr(torch, float_type))
             fresh = self._namespace.take_new_bindings(span, has_read_tensors)
             if self._fields["recording"] >= wire.HISTORY and not self._tracer:
                 for tensor, change in self._namespace.changes(span):

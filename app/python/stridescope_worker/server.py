@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import select
 import sys
+from typing import Callable
 
 import torch
 
@@ -13,7 +14,6 @@ from .attempt import Attempt
 from .child import Child
 from .gpu_choice import GpuChoice
 from .lazy_imports import PRELOADABLE, preload
-from .reaper import Reaper
 from .reconcile import disagreement, failure_with_step, launch_findings
 from .trial_relay import TrialRelay
 from .wire import Channel, Fields, Frame
@@ -29,9 +29,15 @@ def _configures_triton(request: Frame) -> bool:
 
 
 class Server:
-    def __init__(self, program: Channel, reaper: Reaper) -> None:
+    """`new_child` is told whether the child will trace, whether it has the simulated GPU, and whether it has time to
+    warm up."""
+
+    def __init__(
+        self, program: Channel, new_child: Callable[[bool, bool, bool], Child], prepares_children: bool
+    ) -> None:
         self._program = program
-        self._reaper = reaper
+        self._new_child = new_child
+        self._prepared_kinds = (False, True) if prepares_children else ()
         self._ready: dict[bool, Child] = {}  # by whether it is warmed for tracing
         self._last_shown: Child | None = None
         self._kept: Child | None = None
@@ -56,14 +62,15 @@ class Server:
                 self._kept, self._last_shown = self._last_shown, None
             elif kind == "tile_request":
                 self._program.send(self._tile(frame))
+        self._trials.dismiss()
 
     def _next_message(self) -> Frame | None:
         while (frame := self._program.take()) is None and self._program.is_open:
-            missing = [is_traced for is_traced in (False, True) if is_traced not in self._ready]
+            missing = [is_traced for is_traced in self._prepared_kinds if is_traced not in self._ready]
             if select.select([self._program.incoming], [], [], IDLE_SECONDS if missing else None)[0]:
                 self._program.read_some()
             else:
-                self._ready[missing[0]] = Child(self._reaper, missing[0], self._gpu.is_on, has_time=True)
+                self._ready[missing[0]] = self._new_child(missing[0], self._gpu.is_on, True)
         return frame
 
     def _take_child(self, is_traced: bool) -> Child:
@@ -72,7 +79,7 @@ class Server:
             return child
         if child:
             child.dismiss()
-        return Child(self._reaper, is_traced, self._gpu.is_on, has_time=False)
+        return self._new_child(is_traced, self._gpu.is_on, False)
 
     def _run_trials(self, request: Frame) -> None:
         modules = self._trials.relay(request, self._gpu.begin(request.fields))

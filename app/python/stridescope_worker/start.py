@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import os
 import re
@@ -32,7 +33,7 @@ def _obstacle() -> tuple[str, str] | None:
     return None
 
 
-def main(incoming: int, outgoing: int) -> None:
+def main(incoming: int, outgoing: int, has_users_objects: bool) -> None:
     for descriptor in (incoming, outgoing):
         os.set_inheritable(descriptor, False)
     program = Channel(incoming, outgoing)
@@ -42,13 +43,15 @@ def main(incoming: int, outgoing: int) -> None:
         failure = {"type": "Unavailable", "cause": "unavailable", "message": obstacle[0], "hint": obstacle[1]}
         program.send(wire.encode("finished", status=wire.UNSUPPORTED, failure=failure))
     else:
+        from .child import ForkedChild
         from .server import Server
 
         if "numpy" in sys.modules:
             import numpy.random  # noqa: F401  (each child seeds it)
         warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
-        gc.freeze()  # or a collection in a child would copy every page that holds an object
+        if not has_users_objects:  # among which the collector must be able to find kernels
+            gc.freeze()  # or a collection in a child would copy every page that holds an object
         gc.enable()
-        Server(program, reaper).serve()
+        Server(program, functools.partial(ForkedChild, reaper), prepares_children=True).serve()
     reaper.end_all()
     os._exit(0)

@@ -12,6 +12,7 @@ import torch
 from .aten_facts import facts_of
 from .kernel_facts import kernel_facts
 from .modes import DispatchMode
+from .shared import is_extension_function
 from .tensors import DTYPE_NAMES, Describer, has_storage, is_plain, layout_of, tensors_in
 from .wire import Fields
 
@@ -42,9 +43,13 @@ class Survey(DispatchMode):
 
     def result(self) -> Fields:
         facts = {**self.facts, **kernel_facts(), "marks": list(self._marks.values())}
-        if facts["launches_kernels"] or any(map(_is_extension, set(sys.modules) - self._modules)):
+        has_extension = any(map(_is_extension, set(sys.modules) - self._modules)) or _has_earlier_extension(
+            self._modules
+        )
+        if facts["launches_kernels"] or has_extension:
             facts["addresses_memory"] = True
-        if "triton" in sys.modules or "stridescope" in sys.modules:  # both check the dtype behind a pointer
+        has_own_kernels = "kernel" in getattr(sys.modules.get("stridescope"), "__dict__", ())
+        if "triton" in sys.modules or has_own_kernels:  # both check the dtype behind a pointer
             facts["takes_pointers"] = False
         return facts
 
@@ -151,3 +156,9 @@ def _is_extension(name: str) -> bool:
     path = getattr(sys.modules.get(name), "__file__", None) or ""
     is_known = name.partition(".")[0] in ("torch", "numpy") or "lib-dynload" in path
     return name == "torch.utils.cpp_extension" or (path.endswith(".so") and not is_known)
+
+
+def _has_earlier_extension(names: set[str]) -> bool:
+    """A caller of `stridescope.sweep` has imported its code before the script starts, among much else."""
+    modules = [sys.modules[name] for name in names if _is_extension(name)]
+    return any(is_extension_function(value) for module in modules for value in list(vars(module).values()))

@@ -35,16 +35,16 @@ class TrialRelay:
             gpu["may_switch_gpu"],
         )
         if fields["is_fresh"] or setting != self._prepared_for:
-            self._dismiss()
+            self.dismiss()
         self._child = child = self._child or self._new_child()
         self._prepared_for = setting
         child.channel.send(request.amended(**gpu))
         if ending := self._follow(child):
-            self._dismiss()
+            self.dismiss()
             self._program.send(wire.encode("finished", **ending))
         return self._modules
 
-    def _dismiss(self) -> None:
+    def dismiss(self) -> None:
         if self._child:
             self._child.dismiss()
         self._child = None
@@ -65,7 +65,7 @@ class TrialRelay:
                     if frame.fields["message"] == "gpu_demand":
                         self.gpu_demand = frame.fields
                         if frame.fields["restarts"]:
-                            self._dismiss()
+                            self.dismiss()
                             return None
                         continue
                     self._program.send(frame.raw)

@@ -60,7 +60,8 @@ class Trials:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", RuntimeWarning)  # a KernelWarning is one
 
-    def answer(self, request: Frame) -> None:
+    def answer(self, request: Frame) -> bool:
+        """False if this process can run no more."""
         fields = request.fields
         script = fields["script"]
         kernel_host.serve(self._channel, script)
@@ -69,7 +70,7 @@ class Trials:
         except BaseException as error:
             failure = self._subject.failure_of(error)
             self._channel.send(wire.encode("finished", status=status_of(error), failure=failure))
-            return
+            return True
         guard_gradients(fields["gradient_guard"], self._note_finding)
         self._send([])
         devices = [fields["device"] or device for device in script["devices"]]
@@ -83,12 +84,13 @@ class Trials:
             if self._ending.get("failure", {}).get("cause") == "device":  # it is sticky, so this process is spent
                 self._send(results)
                 self._channel.send(wire.encode("finished", status=wire.OK))
-                os._exit(0)
+                return False
             now = time.monotonic()
             is_last = not reader.has_more() or now - start > fields["seconds"]
             if is_last or announce or now - last_sent > SECONDS_BETWEEN_RESULTS:
                 self._send(results, is_last=is_last, modules=lazy_imports.loaded())
                 results, last_sent = [], now
+        return True
 
     def _send(self, results: list[bytes], **fields: object) -> None:
         if os.getpid() != self._process:  # the script has forked, and only one process may answer
