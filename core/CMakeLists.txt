@@ -35,8 +35,9 @@ add_core_library(checks/closeness core_base)
 add_core_library(checks/inspect core_record core_picture core_edit)
 add_core_library(checks/trials core_closeness core_inspect core_edit core_targets)
 add_core_library(checks/shrink core_trials)
-add_core_library(checks/sweep core_shrink Threads::Threads)
-add_core_library(checks/compare core_trials)
+add_core_library(checks/audit core_shrink)
+add_core_library(checks/sweep core_audit Threads::Threads)
+add_core_library(checks/compare core_audit)
 add_core_library(checks/gradcheck core_trials)
 add_core_library(checks/origin core_inspect core_targets)
 add_core_library(checks/bench core_record core_syntax)
@@ -46,8 +47,10 @@ add_core_library(report core_formats core_sweep core_compare core_gradcheck core
 
 set_source_files_properties(report/bug_report.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(engine/cpu/openblas.cpp
+    PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_BLAS_LIBRARY="${STRIDESCOPE_BLAS_LIBRARY}")
 target_link_libraries(core_formats PRIVATE ZLIB::ZLIB)
-target_link_libraries(core_record PUBLIC simdjson::simdjson)
+target_link_libraries(core_record PUBLIC simdjson::simdjson PRIVATE ZLIB::ZLIB)
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
 target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
@@ -63,5 +66,8 @@ endforeach()
 file(GLOB library_files CONFIGURE_DEPENDS engine/eval/library/*.py engine/eval/library/*.txt)
 embed_text_files(core_eval core/engine/eval/embedded.h stridescope::engine::eval::embeddedFile ${library_files})
 file(GLOB worker_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/python/stridescope_worker/*.py)
-embed_text_files(core_targets core/targets/python_sources.h stridescope::targets::pythonWorkerFile ${worker_files}
-    ${PROJECT_SOURCE_DIR}/app/python/stridescope/_kernel.py)
+# The worker must run where the package is not installed, so it carries the files that the two share.
+foreach(shared _kernel _custom_calls _literals _running_modules)
+    list(APPEND worker_files ${PROJECT_SOURCE_DIR}/app/python/stridescope/${shared}.py)
+endforeach()
+embed_text_files(core_targets core/targets/python_sources.h stridescope::targets::pythonWorkerFile ${worker_files})

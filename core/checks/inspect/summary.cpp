@@ -164,6 +164,8 @@ std::string cleanRunHeadline(const Run& run) {
 Summary summaryOfCleanRun(const Run& run) {
     if (std::optional<Summary> ofNans = summaryOfUnreportedNans(run))
         return *ofNans;
+    if (run.audit)
+        return {.headline = "The audit found no wrong call.", .detail = auditCoverage(*run.audit)};
     Summary summary{.headline = cleanRunHeadline(run)};
     summary.hasChecked = !run.tensors.empty() || (run.arrays.empty() && !run.steps.empty());
     if (!run.findings.empty()) {
@@ -191,6 +193,11 @@ Summary summaryOfCleanRun(const Run& run) {
 }
 
 } // namespace
+
+std::string auditCoverage(const Audit& audit) {
+    return fmt::format("It saw {} {}, and repeated {} of them.", withCommas(audit.calls),
+                       audit.calls == 1 ? "call" : "calls", withCommas(audit.repeatedCalls));
+}
 
 std::string otherFindingsText(const Run& run, const Finding& told) {
     std::vector<std::string> others;
@@ -224,13 +231,14 @@ Summary summaryOf(const Run& run, std::string_view script) {
     if (const Conclusion conclusion = conclusionOf(run, std::string(script));
         conclusion.verdict == Verdict::Inconclusive)
         return {Summary::Doubtful, conclusion.sentence(),
-                run.isWholeProgram ? "Only what runs on the GPU is checked."
-                                   : "Call a test at the end of the script, or run the file with pytest."};
+                run.audit            ? auditCoverage(*run.audit)
+                : run.isWholeProgram ? "Only what runs on the GPU is checked."
+                                     : "Call a test at the end of the script, or run the file with pytest."};
     const auto worst = std::ranges::max_element(run.findings, {}, &Finding::severity);
     if (worst != run.findings.end() && worst->severity != Severity::Note) {
         Summary summary = summaryOf(*worst);
         summary.detail = otherFindingsText(run, *worst);
-        if (summary.detail.empty() && run.seesInsideOps && worst->file.empty() && !run.isWholeProgram)
+        if (summary.detail.empty() && run.seesInsideOps && worst->file.empty() && !run.isWholeProgram && !run.audit)
             summary.detail = "PyTorch gives no warning about this.";
         return summary;
     }

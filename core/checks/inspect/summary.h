@@ -20,6 +20,9 @@ struct Summary {
     bool hasChecked = true;         ///< False for a good run in which there was nothing that we check.
 };
 
+/// "It saw 900 calls, and repeated 120 of them."
+std::string auditCoverage(const record::Audit& audit);
+
 /// "Also found: race (rowsum.cu:9)." Empty if `told` is the only warning or error.
 std::string otherFindingsText(const record::Run& run, const Finding& told);
 

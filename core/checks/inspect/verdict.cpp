@@ -80,6 +80,12 @@ Conclusion conclusionOf(const Run& run, const std::string& script) {
         if (finding.kind == FindingKind::Limit && finding.severity == Severity::Warning)
             conclusion.addUnchecked(finding.message);
     }
+    if (run.audit) {
+        for (const std::string& clause : run.audit->unchecked)
+            conclusion.addUnchecked(clause);
+        if (run.audit->calls == 0 && !run.failure)
+            conclusion.addUnchecked("the script makes no call that could be audited");
+    }
     if (run.failure)
         return conclusion;
     if (!run.isWholeProgram)

@@ -86,6 +86,10 @@ SweepReport sweep(const Request& request, std::deque<TrialRunner>& runners, Swee
     const auto start = Clock::now();
     if (runners[0].target().makesInputsDense)
         throw UsageError("a sweep makes its own contiguous copies, so its target cannot have the option dense");
+    if (runners[0].target().changesTheCode())
+        throw UsageError(
+            "a sweep chooses dtypes itself and does not compile, so its target cannot have compile or dtype=")
+            .withHint("to sweep compiled code, call torch.compile in the script");
     SweepReport report{.target = runners[0].target().text, .seed = options.seed, .isCutShort = true};
     const auto onChange = [&] {
         report.seconds = Seconds(Clock::now() - start).count();

@@ -6,6 +6,12 @@ namespace stridescope::sweep {
 
 using trials::Excuse;
 
+std::string SweepFinding::placeSentence() const {
+    if (op.empty())
+        return {};
+    return fmt::format("It first goes wrong in {}{}.", op, module.empty() ? "" : ", in the module " + module);
+}
+
 void SweepFinding::noteAccess(const trials::CaseFailure& failure, const std::string& name) {
     if (access || !failure.access)
         return;

@@ -23,7 +23,11 @@ struct SweepFinding {
     /// stays inside it, so that need not be the case of `fault`.
     std::optional<trials::BadAccess> access;
     std::string accessCaseName;
+    std::string module; ///< With `op`, the first call that goes wrong, if that was found.
+    std::string op;
 
+    /// "It first goes wrong in mm, in the module layers.1.mlp." Empty if that is not known.
+    std::string placeSentence() const;
     void noteAccess(const trials::CaseFailure& failure, const std::string& name);
     bool isFault() const { return fault.failure.severity == Severity::Error && !isKnown; }
 };

@@ -1,5 +1,6 @@
 #include "core/checks/sweep/triage.h"
 
+#include "core/checks/audit/single_call.h"
 #include "core/checks/trials/stride_search.h"
 
 #include <fmt/core.h>
@@ -43,6 +44,21 @@ std::vector<std::string> operandsToName(const Fault& fault, const std::vector<in
     for (const HugeInput& input : program.hugeInputs)
         names.push_back(input.name);
     return names;
+}
+
+/// Inside a module, the case is still the whole model, so the reproducer becomes that of the one call.
+void nameFaultyCall(SweepFinding& finding, TrialRunner& runner, Deadline deadline) {
+    const audit::FaultyCall faulty = audit::locate(finding.fault, runner);
+    finding.module = faulty.module;
+    finding.op = faulty.op;
+    if (!faulty.call || faulty.module.empty())
+        return;
+    if (std::optional<audit::CallReproducer> own =
+            audit::reproducerOf(*faulty.call, faulty.request, runner, deadline)) {
+        finding.shrunk = std::move(own->shrunk);
+        finding.reproducer = std::move(own->script);
+        finding.verification = own->verification;
+    }
 }
 
 /// A gradient's layout passes through most ops, so an odd one further up shows the fault of a function below it again.
@@ -166,6 +182,7 @@ void Triage::explainNewFindings(TrialRunner& runner, Deadline deadline) {
             cause.isExplained = true;
             --waiting;
             explain(finding, runner, after(share));
+            nameFaultyCall(finding, runner, after(std::min(share / 3, maxShrinkTime)));
         }
         if (cause.nextToSearch && !finding.fault.misread) {
             CaseChecker checker(runner);

@@ -136,6 +136,9 @@ TrialResult TrialRunner::tryCase(const Case& one, const TrialOptions& options) {
 
 std::vector<TrialResult> TrialRunner::tryWithin(const Program& program, const std::vector<std::string>& trials,
                                                 const TrialOptions& options, Seconds limit) {
+    if (m_target.changesTheCode())
+        throw UsageError("a target with compile or dtype= can run, compare and audit a script, but not vary its inputs")
+            .withHint("call torch.compile or choose the dtype in the script itself");
     std::vector<TrialResult> results;
     results.reserve(trials.size());
     while (results.size() < trials.size()) {
