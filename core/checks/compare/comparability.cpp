@@ -58,7 +58,7 @@ std::optional<Difference> findOtherDraw(const Run& left, const Run& right) {
         });
         if (b == right.changes.end())
             continue;
-        if (!measureDifference(TensorValues(a), TensorValues(*b), {a.dtype, a.dtype}).isRounding())
+        if (!measureDifference(TensorValues(a), TensorValues(*b), {a.dtype, b->dtype}).isRounding())
             return Difference{{FindingKind::ValueDiffers, Severity::Warning,
                                fmt::format("{} differs, but the sides need not draw the same random numbers for it, so "
                                            "nothing is compared from here on",

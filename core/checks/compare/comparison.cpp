@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/checks/compare/comparability.h"
 #include "core/checks/compare/comparison_text.h"
+#include "core/checks/compare/layer_errors.h"
 #include "core/checks/compare/stored_results.h"
 #include "core/checks/compare/unnamed_results.h"
 #include "core/checks/inspect/baseline.h"
@@ -111,6 +112,8 @@ private:
             return;
         difference.line = line;
         difference.row = rowFor(line);
+        if (difference.severity == Severity::Error && difference.values)
+            difference.row = earlierLargeRow(line, difference.row);
         add(std::move(difference));
     }
 
@@ -240,6 +243,17 @@ private:
         return best;
     }
 
+    /// Steps with large results were not compared, so the difference may have come from one of those before `row`.
+    int earlierLargeRow(int line, int row) {
+        const auto [known, isNew] = m_jumpRows.try_emplace(line, row);
+        if (isNew) {
+            const int jump = rowWhereErrorJumps(m_result.rows, line, row, m_left.run, m_right.run);
+            if (jump >= 0 && m_result.rows[jump].state == TraceRow::Unchecked)
+                known->second = jump;
+        }
+        return known->second;
+    }
+
     std::optional<Difference> compareTensors(const Latest& latest, int line) {
         const Change& a = m_left.run.changes[latest[0]];
         const Change& b = m_right.run.changes[latest[1]];
@@ -251,7 +265,8 @@ private:
         };
         if (a.layout.sizes != b.layout.sizes)
             return inLayout(Severity::Error, "sizes " + tupleText(a.layout.sizes), tupleText(b.layout.sizes));
-        if (a.dtype != b.dtype)
+        const bool asksForOtherFloats = m_left.target.floatType != m_right.target.floatType;
+        if (a.dtype != b.dtype && !(asksForOtherFloats && isFloating(a.dtype) && isFloating(b.dtype)))
             return inLayout(Severity::Error, fmt::format("dtype {}", dtypeName(a.dtype)),
                             std::string(dtypeName(b.dtype)));
         const FindingKind kind = kindOfValues(a.isGradient);
@@ -345,7 +360,7 @@ private:
     bool mayBeRounding(const NamedScalar& left, const NamedScalar& right) const {
         const auto* a = std::get_if<Scalar>(&left.value);
         const auto* b = std::get_if<Scalar>(&right.value);
-        const closeness::Tolerance tolerance(DType::Float64, DType::Float32);
+        const closeness::Tolerance tolerance(DType::Float64, coarsestAskedFor(m_left, m_right, DType::Float32));
         return a && b && a->isFloating() && tolerance.accepts(a->toDouble(), b->toDouble(), m_largestRounding);
     }
 
@@ -422,6 +437,7 @@ private:
     int m_endLine = INT_MAX; ///< Statements from here on are not compared.
     std::set<int> m_arbitraryLines;
     std::map<int64_t, std::vector<int>> m_uncheckedRows; ///< By the storage of the left step's one result.
+    std::map<int, int> m_jumpRows;                       ///< By the line of a top-level statement.
     std::optional<Difference> m_worstStep;
     std::optional<std::set<int>> m_unnamedResults; ///< Their steps, once they are needed.
     std::optional<Difference> m_wrongUnnamedResult;

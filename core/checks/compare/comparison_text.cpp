@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/checks/compare/failing_call.h"
+#include "core/checks/compare/layer_errors.h"
 #include "core/checks/inspect/step_text.h"
 #include "core/checks/inspect/verdict.h"
 
@@ -26,8 +27,9 @@ std::pair<std::string, std::string> distinctTexts(const Scalar& a, const Scalar&
 
 std::string placeOfRow(const TraceRow& row, const Side& left, const Side& right) {
     const Step& step = row.left >= 0 ? left.run.steps[row.left] : right.run.steps[row.right];
-    return fmt::format("{}{} on line {}", step.node.empty() || step.node == "AccumulateGrad" ? "" : "the backward of ",
-                       forwardOpOf(step), step.span.line);
+    return fmt::format("{}{} on line {}{}",
+                       step.node.empty() || step.node == "AccumulateGrad" ? "" : "the backward of ", forwardOpOf(step),
+                       step.span.line, step.module.empty() ? "" : ", in the module " + step.module);
 }
 
 Summary agreement(const Comparison& comparison, const Side& left, const Side& right) {
@@ -129,7 +131,10 @@ Summary summaryOf(const Comparison& comparison, const Side& left, const Side& ri
     if (!first || first->severity == Severity::Note || (first->severity == Severity::Warning && hasOwnFault))
         return agreement(comparison, left, right);
     std::vector<std::string> details;
-    if (first->row >= 0 && comparison.rows[first->row].state == TraceRow::Differs) {
+    if (!first->op.empty()) {
+        details.push_back(fmt::format("The first call that goes wrong is {}{}.", first->op,
+                                      first->module.empty() ? "" : " in the module " + first->module));
+    } else if (first->row >= 0 && comparison.rows[first->row].state == TraceRow::Differs) {
         const std::string contrast = first->kind == FindingKind::OutcomeDiffers
                                          ? argumentContrast(comparison.rows[first->row], left, right)
                                          : "";
@@ -137,6 +142,10 @@ Summary summaryOf(const Comparison& comparison, const Side& left, const Side& ri
         details.push_back(fmt::format("The runs {} in {}{}.", isKnownToBeFirst ? "first differ" : "differ",
                                       placeOfRow(comparison.rows[first->row], left, right),
                                       contrast.empty() ? "" : ", where " + contrast));
+    } else if (first->values && first->row >= 0 &&
+               rowWhereErrorJumps(comparison.rows, first->line, first->row, left.run, right.run) == first->row) {
+        details.push_back(fmt::format("Judging by samples, the difference starts in {}.",
+                                      placeOfRow(comparison.rows[first->row], left, right)));
     }
     if (first->values)
         details.push_back("At worst, " + worstElementText(*first->values) + ".");

@@ -47,6 +47,15 @@ void putCauseFirst(Result& result) {
     result.summary.detail = fmt::format("That is on {}. {}", result.title(result.subject), symptom);
 }
 
+void addComparison(Result& result, Comparison comparison, const std::optional<trials::Fault>& diagnosis) {
+    result.comparison = std::move(comparison);
+    result.summary = summaryOf(result.comparison, result.side(0), result.side(1));
+    if (diagnosis)
+        addDiagnosis(result, *diagnosis);
+    else
+        putCauseFirst(result);
+}
+
 } // namespace
 
 const Step& Result::stepOfRow(int row) const {
@@ -146,12 +155,18 @@ Result resultOf(TargetSurvey&& survey) {
     Result result = resultOf(std::move(survey.request), std::move(targets), std::move(survey.runs));
     if (!result.isPair())
         return result;
-    result.comparison = std::move(survey.withFirst[0]);
-    result.summary = summaryOf(result.comparison, result.side(0), result.side(1));
-    if (survey.diagnosis)
-        addDiagnosis(result, *survey.diagnosis);
-    else
-        putCauseFirst(result);
+    addComparison(result, std::move(survey.withFirst[0]), survey.diagnosis);
+    return result;
+}
+
+Result resultOfWorstPair(const TargetSurvey& survey) {
+    const auto gravity = [](const Comparison& each) {
+        return each.decisive() ? each.decisive()->severity : Severity::Note;
+    };
+    const size_t worst = std::ranges::max_element(survey.withFirst, {}, gravity) - survey.withFirst.begin();
+    Result result = resultOf(survey.request, {survey.sides[0].target, survey.sides[worst + 1].target},
+                             {survey.runs[0], survey.runs[worst + 1]});
+    addComparison(result, survey.withFirst[worst], survey.diagnosed == worst ? survey.diagnosis : std::nullopt);
     return result;
 }
 

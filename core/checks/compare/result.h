@@ -47,6 +47,8 @@ Result resultOf(record::Request request, std::vector<record::Target> targets, st
 Result provisionalResultOf(Result uncompared, Comparison screened);
 /// Of a survey of one or two targets.
 Result resultOf(TargetSurvey&& survey);
+/// Of the first target and the one that differs from it most gravely.
+Result resultOfWorstPair(const TargetSurvey& survey);
 
 /// The targets that a comment such as "# compare --on cpu --on sim" asks for; none if it has no such line that parses.
 std::vector<record::Target> targetsNamedIn(std::string_view script);

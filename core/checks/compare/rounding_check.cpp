@@ -28,15 +28,21 @@ bool hasOnlySmallTensors(const Run& run) {
                                [](const Change& change) { return change.layout.numel() <= maxElementsOfSmallScript; });
 }
 
+DType coarsestAskedFor(const Side& left, const Side& right, DType dtype) {
+    return coarserOf(coarserOf(dtype, left.target.floatType.value_or(dtype)), right.target.floatType.value_or(dtype));
+}
+
 Target float64TargetOf(const Target& side, const Target& other) {
     Target target = side.engine == Target::Torch ? side : Target::parse("cpu");
     target.makesInputsDense = side.engine == Target::Torch || side.makesInputsDense || other.makesInputsDense;
+    target.compiles = false;
+    target.floatType.reset();
     return Target::parse(target.spelling());
 }
 
 RoundingCheck::RoundingCheck(const Request& request, const Side& left, const Side& right,
                              const RunnerFactory& runnerFor)
-    : m_left(left), m_isSmall(hasOnlySmallTensors(left.run)) {
+    : m_left(left), m_right(right), m_isSmall(hasOnlySmallTensors(left.run)) {
     if (!runnerFor)
         return;
     const auto runsFor = [&](const Side& side, const Target& target) {
@@ -78,8 +84,12 @@ ValueDifference RoundingCheck::measure(const TensorPlace& place, const TensorVal
     if (m_arithmetic.empty())
         traceArithmetic();
     const TensorValues left = valuesAt(m_left.run, place);
-    const DType dtype = left.info().dtype;
-    const Arithmetic arithmetic = arithmeticOf(left.info());
+    // Of two float types the finer counts, so that an overflow in the other is no rounding.
+    const bool isLeftCoarser = coarserOf(left.info().dtype, right.info().dtype) == left.info().dtype;
+    const DType dtype = (isLeftCoarser ? right : left).info().dtype;
+    Arithmetic arithmetic = arithmeticOf(left.info());
+    if (isFloating(arithmetic.precision))
+        arithmetic.precision = coarsestAskedFor(m_left, m_right, arithmetic.precision);
     ValueDifference screened = measureDifference(left, right, Tolerance(dtype, arithmetic.precision));
     if (!m_float64[0])
         return screened;

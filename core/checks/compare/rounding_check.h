@@ -20,6 +20,9 @@ struct Side {
 /// Its inputs are contiguous if it is PyTorch or if either side's are, so that a layout bug cannot vouch for itself.
 record::Target float64TargetOf(const record::Target& side, const record::Target& other);
 
+/// The coarsest among `dtype` and those that the sides' targets ask for.
+DType coarsestAskedFor(const Side& left, const Side& right, DType dtype);
+
 /// Whether a float64 run of this script costs little.
 bool hasOnlySmallTensors(const record::Run& run);
 
@@ -43,6 +46,7 @@ private:
     Arithmetic arithmeticOf(const record::TensorInfo& tensor) const;
 
     const Side& m_left;
+    const Side& m_right;
     std::array<std::shared_ptr<Float64Runs>, 2> m_float64; ///< One and the same, if the sides share a library.
     std::map<int64_t, Arithmetic> m_arithmetic;            ///< By storage.
     bool m_isSmall; ///< A float64 run costs so little that it is worth making just to show its value.

@@ -58,7 +58,7 @@ void takeCountOf(const Difference& difference, trials::Fault& fault) {
 void diagnoseLayout(TargetSurvey& survey, const SurveyWorkers& workers) {
     for (size_t i = 0; i < survey.withFirst.size() && !survey.diagnosis; ++i) {
         const std::optional<int> strided = trials::stridedSideOf(survey.sides[0].target, survey.sides[i + 1].target);
-        if (!strided || !hasError(survey.withFirst[i]))
+        if (!strided || !hasError(survey.withFirst[i]) || survey.sides[0].target.changesTheCode())
             continue;
         try {
             trials::TrialRunner runner = workers.trialRunnerFor(*strided == 0 ? 0 : i + 1);
@@ -70,6 +70,27 @@ void diagnoseLayout(TargetSurvey& survey, const SurveyWorkers& workers) {
                 takeCountOf(*survey.withFirst[i].decisive(), *survey.diagnosis);
         } catch (const trials::Stopped&) {
             return; // the comparison stands without it
+        }
+    }
+}
+
+std::string optionsInBrackets(const Target& target) {
+    std::vector<std::string> options;
+    if (target.compiles)
+        options.emplace_back("compiled");
+    if (target.floatType)
+        options.emplace_back(dtypeName(*target.floatType));
+    if (target.makesInputsDense)
+        options.emplace_back("dense");
+    return options.empty() ? "" : fmt::format(" ({})", join(options, ", "));
+}
+
+void placeErrors(Comparison& comparison, const std::string& module, const std::string& op) {
+    for (Difference& difference : comparison.differences) {
+        if (difference.severity == Severity::Error) {
+            difference.module = module;
+            difference.op = op;
+            return;
         }
     }
 }
@@ -94,6 +115,10 @@ std::string targetTitle(const Target& target, const Run& run) {
     std::string title = deviceTitle(target, run);
     if (!target.host.empty() && title.find(target.host) == std::string::npos)
         title += " on " + target.host;
+    if (target.compiles)
+        title += " with torch.compile";
+    if (target.floatType)
+        title += fmt::format(" in {}", dtypeName(*target.floatType));
     if (target.makesInputsDense)
         title += " with contiguous inputs";
     for (size_t i = 0; i < guardNames.size(); ++i) {
@@ -109,8 +134,7 @@ std::vector<std::string> sideNames(const std::vector<Target>& targets, const std
     std::vector<std::string> brief;
     for (size_t i = 0; i < runs.size(); ++i) {
         const bool hasPath = !targets[i].python.empty() && !runs[i].devices.empty();
-        brief.push_back(hasPath ? runs[i].devices[0] + (targets[i].makesInputsDense ? " (dense)" : "")
-                                : targets[i].text);
+        brief.push_back(hasPath ? runs[i].devices[0] + optionsInBrackets(targets[i]) : targets[i].text);
     }
     std::vector<std::string> names = brief;
     for (size_t i = 0; i < names.size(); ++i) {
@@ -137,8 +161,10 @@ std::vector<std::string> sideTitles(const std::vector<Target>& targets, const st
 TargetSurvey::TargetSurvey(Request asked, const std::vector<Target>& targets, const SurveyWorkers& workers)
     : request(std::move(asked)) {
     request.recording = Recording::History;
-    request.storesLargeValues = targets.size() > 1;
+    request.storesLargeValues |= targets.size() > 1;
     runs = runOnEach(request, targets, workers);
+    for (size_t i = 0; request.audits && i < runs.size(); ++i)
+        runs[i] = audit::judged(std::move(runs[i]), targets[i]);
     const std::vector<std::string> names = workers.usesTitles ? sideTitles(targets, runs) : sideNames(targets, runs);
     for (size_t i = 0; i < runs.size(); ++i)
         sides.push_back({names[i], runs[i], targets[i]});
@@ -179,6 +205,45 @@ TargetSurvey::TargetSurvey(Request asked, const std::vector<Target>& targets, co
         diagnoseLayout(*this, workers);
 }
 
+TargetSurvey::TargetSurvey(Request asked, const std::vector<Target>& targets, std::vector<Run> pair,
+                           const Comparison& comparison)
+    : request(std::move(asked)), runs(std::move(pair)), withFirst{comparison} {
+    const std::vector<std::string> names = sideTitles(targets, runs);
+    for (size_t i = 0; i < runs.size(); ++i)
+        sides.push_back({names[i], runs[i], targets[i]});
+    behaviours = behavioursOf(sides, [&](size_t, size_t) { return comparison; });
+}
+
+void TargetSurvey::findFaultyCall(const SurveyWorkers& workers) {
+    for (size_t i = 0; i < withFirst.size(); ++i) {
+        const Target& first = sides[0].target;
+        const Target& other = sides[i + 1].target;
+        if (!hasError(withFirst[i]) || first.compiles == other.compiles)
+            continue;
+        // The steps of a compiled side come from a run without the compiler, so they show no difference.
+        const Target& compiled = first.compiles ? first : other;
+        const Request audited{.script = request.script,
+                              .seed = request.seed,
+                              .recording = Recording::Outcome,
+                              .origin = request.origin,
+                              .audits = true};
+        const std::vector<audit::WrongCall> wrong = audit::wrongCallsOf(workers.runnerFor(compiled)(audited), compiled);
+        for (Difference& difference : withFirst[i].differences)
+            difference.row = difference.values ? -1 : difference.row;
+        if (!wrong.empty())
+            placeErrors(withFirst[i], wrong[0].call.module, wrong[0].call.op);
+    }
+    if (!diagnosis)
+        return;
+    constexpr trials::Seconds timeForShrinking{3};
+    trials::TrialRunner runner = workers.trialRunnerFor(sides[0].target.makesInputsDense ? diagnosed + 1 : 0);
+    const audit::FaultyCall faulty = audit::locate(*diagnosis, runner);
+    if (!faulty.call || faulty.module.empty())
+        return;
+    placeErrors(withFirst[diagnosed], faulty.module, faulty.op);
+    reproducer = audit::reproducerOf(*faulty.call, faulty.request, runner, trials::after(timeForShrinking));
+}
+
 void TargetSurvey::applyBaseline(const Baseline& baseline) {
     for (Run& run : runs)
         baseline.identify(run.findings, request.origin.path, request.script);
@@ -206,6 +271,12 @@ Conclusion TargetSurvey::conclusion() const {
     // If only some fail, that is a difference, which a baseline can list.
     if (std::ranges::all_of(runs, [](const Run& run) { return run.failure.has_value(); }))
         all.raiseTo(Verdict::Fault);
+    for (const Side& side : sides) {
+        for (const Finding& finding : side.run.findings) {
+            if (side.target.compiles && finding.kind == FindingKind::Limit && finding.severity == Severity::Warning)
+                all.addUnchecked(finding.message);
+        }
+    }
     for (const Comparison& comparison : withFirst) {
         for (const std::string& clause : comparison.unchecked)
             all.addUnchecked(clause);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/checks/audit/single_call.h"
 #include "core/checks/compare/behaviours.h"
 #include "core/checks/inspect/baseline.h"
 #include "core/checks/inspect/verdict.h"
@@ -29,9 +30,15 @@ struct SurveyWorkers {
 struct TargetSurvey {
     /// It sets what `request` records by itself, apart from how many values stay in memory.
     TargetSurvey(record::Request asked, const std::vector<record::Target>& targets, const SurveyWorkers& workers);
+    /// Of two runs that have already been compared.
+    TargetSurvey(record::Request asked, const std::vector<record::Target>& targets, std::vector<record::Run> pair,
+                 const Comparison& comparison);
     TargetSurvey(const TargetSurvey&) = delete;
     TargetSurvey& operator=(const TargetSurvey&) = delete;
 
+    /// Audits the side that is wrong, where the traces cannot show which call is to blame or a reproducer can be cut
+    /// down to it. That takes more runs, so the window leaves it out.
+    void findFaultyCall(const SurveyWorkers& workers);
     /// Gives the runs' own findings their ids, and marks all findings that are listed.
     void applyBaseline(const inspect::Baseline& baseline);
     /// The differences, and the runs' own.
@@ -45,7 +52,8 @@ struct TargetSurvey {
     std::vector<Behaviour> behaviours;
     /// For the first comparison that differs and whose two targets are the same but for `dense`.
     std::optional<trials::Fault> diagnosis;
-    size_t diagnosed = 0; ///< That comparison's position.
+    size_t diagnosed = 0;                            ///< That comparison's position.
+    std::optional<audit::CallReproducer> reproducer; ///< Of the one call behind the diagnosis.
 };
 
 /// Short names for messages, such as "PyTorch 2.1.0" for a long path. No two are the same.

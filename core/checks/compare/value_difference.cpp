@@ -33,7 +33,21 @@ struct Piece {
     std::array<Column, 2> sides;
     std::array<std::optional<Column>, 2> exact;
     Sensitivity sensitivity;
+    double leastSensitivity = 0;
+
+    double sensitivityAt(int64_t i) const { return std::max(sensitivity.at(i), leastSensitivity); }
 };
+
+/// In a half type every element is rounded coarsely. Among thousands, some hardly move in the few disturbed runs by
+/// luck alone, so none counts as less sensitive than the median.
+double medianSensitivityOf(const Piece& piece) {
+    std::vector<double> all(piece.sides[0].numbers.size());
+    for (int64_t i = 0; i < std::ssize(all); ++i)
+        all[i] = piece.sensitivity.at(i);
+    const auto middle = all.begin() + std::ssize(all) / 2;
+    std::nth_element(all.begin(), middle, all.end());
+    return all.empty() || !std::isfinite(*middle) ? 0 : *middle;
+}
 
 class DifferenceMeter {
 public:
@@ -51,6 +65,8 @@ public:
             Piece piece{first, {Column(std::move(left)), Column(std::move(right))}};
             addFloat64(piece);
             m_tolerance.fit(piece.sides[0].values, piece.sensitivity);
+            if (m_tolerance.relative() >= spacingAt(1, DType::Float16))
+                piece.leastSensitivity = medianSensitivityOf(piece);
             for (int64_t i = 0; i < std::ssize(piece.sides[0].numbers); ++i)
                 addElement(piece, i);
         }
@@ -78,7 +94,7 @@ private:
     }
 
     bool isClose(const Column& actual, const Column& expected, const Piece& piece, int64_t i) const {
-        const double sensitivity = piece.sensitivity.at(i);
+        const double sensitivity = piece.sensitivityAt(i);
         if (!m_isFloating)
             return distance(actual, expected, i) <= m_tolerance.allowance(0, sensitivity);
         return m_tolerance.accepts(actual.numbers[i], expected.numbers[i], sensitivity);
@@ -123,7 +139,7 @@ private:
         } else if (std::pair(isBeyond, apart) <= std::pair(profile.back().isBeyondRounding, profile.back().distance)) {
             return;
         }
-        const double allowance = m_tolerance.allowance(piece.sides[0].numbers[i], piece.sensitivity.at(i));
+        const double allowance = m_tolerance.allowance(piece.sides[0].numbers[i], piece.sensitivityAt(i));
         profile.back() = {position, apart, allowance, isBeyond};
     }
 
