@@ -5,6 +5,7 @@
 #include "core/checks/inspect/step_text.h"
 #include "core/report/sweep_report.h"
 #include "core/report/text_report.h"
+#include "core/script/edit/python_text.h"
 
 #include <fmt/core.h>
 
@@ -136,6 +137,8 @@ std::string surveyReport(const TargetSurvey& survey, std::string_view file) {
         if (survey.diagnosis && survey.diagnosed == i)
             sections.back() += fmt::format("\n{}.\n{}", survey.diagnosis->sentence(), faultMap(*survey.diagnosis));
     }
+    if (survey.reproducer)
+        sections.push_back("This reproduces it with that one call:\n\n" + edit::indented(survey.reproducer->script));
     const auto isTorch = [](const Side& side) { return side.target.engine == Target::Torch; };
     if (sides.size() > 2 || std::ranges::all_of(sides, isTorch))
         sections.push_back(behaviourTable(survey.behaviours));

@@ -1,8 +1,10 @@
 #include "core/report/json_documents.h"
 
 #include "core/checks/compare/comparison_text.h"
+#include "core/checks/compare/layer_errors.h"
 #include "core/checks/inspect/spoiling_write.h"
 #include "core/layout/numpy_layout.h"
+#include "core/report/audit_report.h"
 #include "core/report/command_report.h"
 #include "core/report/json_text.h"
 
@@ -89,6 +91,13 @@ Json toJson(const Finding& finding) {
     return json;
 }
 
+Json toJson(const LayerError& layer) {
+    return {{"module", layer.module},
+            {"op", layer.op},
+            {"phase", phaseName(layer.isBackward ? Phase::Backward : Phase::Forward)},
+            {"error", toJson(Scalar(layer.error))}};
+}
+
 Json toJson(const SourceSpan& span) {
     return {{"line", span.line}, {"column", span.column}};
 }
@@ -159,9 +168,9 @@ Json outcomeOf(const Run& run) {
 Json differenceJson(const Difference& difference, const Comparison& comparison, const Side& left, const Side& right) {
     const TraceRow row = difference.row < 0 ? TraceRow() : comparison.rows[difference.row];
     Finding finding = static_cast<const Finding&>(difference);
-    if (row.left >= 0)
+    if (finding.op.empty() && row.left >= 0)
         left.run.placeFinding(finding, row.left);
-    else if (row.right >= 0)
+    else if (finding.op.empty() && row.right >= 0)
         right.run.placeFinding(finding, row.right);
     Json json = toJson(finding);
     json["name"] = difference.name.empty() ? Json() : Json(difference.name);
@@ -236,6 +245,33 @@ std::string runDocument(const Run& run, const Conclusion& conclusion) {
     return finished(runJson(run), conclusion);
 }
 
+std::string auditDocument(const AuditReport& report, const Conclusion& conclusion) {
+    const Run& run = report.run;
+    const Audit covered = run.audit.value_or(Audit());
+    Json findings = listOf(run.findings);
+    for (size_t i = 0; i < report.wrongCalls.size(); ++i) {
+        const audit::WrongCall& wrong = report.wrongCalls[i];
+        Json layouts = Json::object();
+        for (const AuditedOperand& operand : wrong.call.operands)
+            layouts[operand.name] = {{"dtype", dtypeName(operand.dtype)},
+                                     {"sizes", operand.layout.sizes},
+                                     {"strides", operand.layout.strides},
+                                     {"offset", operand.layout.offset}};
+        findings[i].update({{"operands", wrong.operands}, {"layouts", layouts}, {"reproducer", Json()}});
+        if (const auto own = report.reproducers.find(i); own != report.reproducers.end())
+            findings[i].update({{"reproducer", own->second.script}, {"cause", own->second.shrunk.fault.sentence()}});
+    }
+    Json json = outcomeOf(run);
+    json.update({{"findings", findings},
+                 {"calls", covered.calls},
+                 {"repeated", covered.repeatedCalls},
+                 {"layers", listOf(covered.layers)},
+                 {"output", run.output},
+                 {"devices", run.devices},
+                 {"seconds", run.seconds}});
+    return finished(json, conclusion);
+}
+
 std::string commandDocument(const CommandOutcome& outcome, const Conclusion& conclusion) {
     Json findings = listOf(outcome.findings);
     for (size_t i = 0; i < outcome.sightings.size(); ++i) {
@@ -272,6 +308,9 @@ std::string compareDocument(const TargetSurvey& survey) {
         for (const Difference& difference : comparisons[i].differences)
             json["findings"].push_back(differenceJson(difference, comparisons[i], sides[0], sides[i + 1]));
     }
+    json["layers"] = listOf(layerErrorsOf(comparisons[worst].rows, sides[0].run, sides[worst + 1].run));
+    if (survey.reproducer)
+        json["reproducer"] = survey.reproducer->script;
     if (diagnosis) {
         const Json cause = json["diagnosis"] = faultJson(*diagnosis);
         json["message"] = fmt::format("{} {}.", json["message"].get<std::string>(), diagnosis->sentence());

@@ -10,9 +10,11 @@
 /// What the commands print with --json; docs/command-line.md describes it. Fields may be added, and never renamed.
 namespace stridescope::report {
 
+struct AuditReport;
 struct CommandOutcome;
 
 std::string runDocument(const record::Run& run, const inspect::Conclusion& conclusion);
+std::string auditDocument(const AuditReport& report, const inspect::Conclusion& conclusion);
 std::string commandDocument(const CommandOutcome& outcome, const inspect::Conclusion& conclusion);
 std::string compareDocument(const compare::TargetSurvey& survey);
 std::string benchDocument(const record::Run& run, const std::vector<bench::LayoutCost>& costs);

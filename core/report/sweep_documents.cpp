@@ -33,9 +33,22 @@ Json findingJson(const SweepFinding& finding, const std::string& file) {
                  {"verification", finding.verification.remark},
                  {"mattered", finding.shrunk.mattered},
                  {"did_not_matter", finding.shrunk.didNotMatter}});
+    if (!finding.op.empty())
+        json.update({{"module", finding.module}, {"op", finding.op}});
     if (finding.access && !finding.fault.failure.access)
         json.update(accessJson(*finding.access));
     return json;
+}
+
+Json gridJson(const SweepReport& report) {
+    constexpr std::array states{"impossible", "not-run", "excused", "agrees", "warns", "fails"};
+    Json rows = Json::array();
+    for (const auto& cells : report.grid) {
+        Json& row = rows.emplace_back(Json::object());
+        for (size_t family = 0; family < cells.size(); ++family)
+            row[std::string(layoutFamilyNames[family])] = states[cells[family].state];
+    }
+    return rows;
 }
 
 std::string xmlText(const std::string& text) {
@@ -88,7 +101,7 @@ std::string sweepDocument(const std::vector<SweptFile>& files, double seconds) {
     Json json{{"cases", 0}, {"seconds", seconds}, {"findings", Json::array()}, {"files", Json::array()}};
     inspect::Conclusion conclusion;
     for (const SweptFile& swept : files) {
-        const auto& [file, report, refusal, ofRefusal] = swept;
+        const auto& [file, report, refusal, ofRefusal, script] = swept;
         conclusion.merge(swept.conclusion());
         Json excused = Json::array();
         for (const auto& [excuse, those] : report.excused)
@@ -107,9 +120,11 @@ std::string sweepDocument(const std::vector<SweptFile>& files, double seconds) {
              {"rejection", report.contiguousFailure.empty() ? Json() : Json(report.contiguousFailure)},
              {"excused", excused},
              {"notes", report.notes},
+             {"text", sweepText(swept)},
              {"refusal", refusal.empty() ? Json() : Json(refusal)},
              {"devices", report.devices},
              {"operands", report.operands},
+             {"grid", gridJson(report)},
              {"cases", report.cases},
              {"rejected", report.excusedAfterRunning()},
              {"skipped", report.countOf(Excuse::LikeKnownCrash)},
@@ -134,7 +149,7 @@ std::string reproducerDocument(const Exported& exported, const Reproduction* shr
 
 std::string junitDocument(const std::vector<SweptFile>& files, const std::string& shard) {
     std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
-    for (const auto& [file, report, refusal, ofRefusal] : files) {
+    for (const auto& [file, report, refusal, ofRefusal, script] : files) {
         const auto test = [name = xmlText(file)](const std::string& title, const std::string& inside) {
             return fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", name, xmlText(title),
                                inside);

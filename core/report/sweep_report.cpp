@@ -41,6 +41,7 @@ std::string findingText(const SweepFinding& finding, const std::string& file) {
                                    kindName(failure.kind), finding.fault.sentence());
     const std::string worst = finding.fault.worstElement();
     std::string details = worst.empty() ? "" : fmt::format("At worst, {}.\n", worst);
+    details += finding.op.empty() ? "" : finding.placeSentence() + "\n";
     if (finding.access && !failure.finding)
         details +=
             fmt::format("The case {} shows where: {}.\n", finding.accessCaseName, finding.access->finding.message);

@@ -11,6 +11,7 @@ struct SweptFile {
     sweep::SweepReport report;
     std::string refusal; ///< Why it could not be swept, if it could not.
     inspect::Conclusion ofRefusal;
+    std::string script;
 
     inspect::Conclusion conclusion() const { return refusal.empty() ? report.conclusion() : ofRefusal; }
 };
