@@ -2,6 +2,7 @@
 
 #include "app/cli/exec_command.h"
 #include "app/cli/files.h"
+#include "app/cli/saved_runs.h"
 #include "app/cli/sweep_commands.h"
 #include "app/cli/teaching_commands.h"
 #include "app/cli/usage_files.h"
@@ -9,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/plan/native.h"
+#include "core/record/saved_run.h"
 #include "core/report/json_documents.h"
 #include "core/report/reproducer.h"
 #include "core/targets/build_notices.h"
@@ -75,8 +77,18 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         return subcommand;
     };
 
-    CLI::App* running = checking(
-        seeded(onScript(add("run", "Run a script; print its output, tensors, trace and findings", runCommand))));
+    const auto saving = [&](CLI::App* subcommand) {
+        subcommand
+            ->add_option("--save", options.savedRunFile,
+                         "Also save the result, to open it later without running anything")
+            ->type_name("FILE")
+            ->check([](const std::string& path) {
+                return isSavedRun(path) ? "" : "the file's name must end in .stridescope";
+            });
+        return subcommand;
+    };
+    CLI::App* running = saving(checking(
+        seeded(onScript(add("run", "Run a script; print its output, tensors, trace and findings", runCommand)))));
     const auto takingPrograms = [&](CLI::App* subcommand) {
         subcommand->get_option("FILE")->description(
             "A script, a paste, a notebook or a data file; - for standard input; or "
@@ -95,7 +107,7 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         ->type_name("");
     CLI::App* comparing = seeded(
         limited(add("compare", "Find where targets first differ, and whether rounding explains it", compareCommand)));
-    addFile(checking(comparing))->required();
+    addFile(saving(checking(comparing)))->required();
     comparing->add_option("--on", options.comparedTargets, targetHelp + "; twice or more")
         ->type_name("TARGET")
         ->allow_extra_args(false);
@@ -111,17 +123,27 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     CLI::App* sweeping =
         withCase(onTarget(add("sweep", "Find the layouts, sizes and dtypes that break a script", sweepCommand)),
                  "Run only this case");
-    checking(sweeping)
+    saving(checking(sweeping))
         ->add_option("FILE", options.files, "One script or more; - for standard input")
         ->type_name("")
         ->required()
         ->each([&](const std::string& file) { options.file = file; });
     addSeconds(sweeping, "Go on with random layouts for this long, and no longer");
+    sweeping
+        ->add_option("--max-seconds", options.maxSeconds,
+                     "Without --seconds: stop each script's sweep after this long (60)")
+        ->type_name("S")
+        ->check(CLI::Range(0.001, 1e7).description(""));
+    sweeping->add_flag("--progress-lines", options.printsProgressLines,
+                       "For programs: print \"progress DONE PLANNED FINDINGS\" to standard error");
     sweeping->add_option("--shard", options.shard, "Run the Ith of every N cases")->type_name("I/N");
     sweeping->add_option("--junit", options.junitFile, "Also write JUnit XML")->type_name("FILE");
     sweeping->add_option("-j,--jobs", options.jobs, "How many workers (one for each core)")
         ->type_name("N")
         ->check(CLI::Range(1, 1024).description(""));
+    saving(checking(seeded(onScript(
+        add("audit", "Repeat each call of a model on contiguous copies, and name those that differ", auditCommand)))));
+
     const auto writing = [&](CLI::App* subcommand) {
         addFile(withCase(limited(subcommand), "Take this case of the script's sweep in its place"))->required();
         subcommand->add_option("--on", options.comparedTargets, targetHelp + "; twice for a difference")
@@ -160,9 +182,9 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     drawing->add_flag("--views", options.stacksViews, "Add the other views of its storage");
     drawing->add_flag("--indices", options.showsIndices, "Add the index that reaches each cell");
     drawing->add_flag("--ruler", options.hasRuler, "Add bytes, sectors and cache lines");
-    CLI::App* saving = seeded(onScript(add("save", "Write a tensor's values to a file", saveCommand)));
-    saving->add_option("NAME", options.tensorName, "The tensor, or NAME.grad")->type_name("")->required();
-    saving->add_option("-o,--output", options.outputFile, "A file that ends in .npy or .csv")
+    CLI::App* storing = seeded(onScript(add("save", "Write a tensor's values to a file", saveCommand)));
+    storing->add_option("NAME", options.tensorName, "The tensor, or NAME.grad")->type_name("")->required();
+    storing->add_option("-o,--output", options.outputFile, "A file that ends in .npy or .csv")
         ->type_name("FILE")
         ->required();
     limited(add("lesson", "Check a lesson that you have written, and print its answers", lessonCommand))
@@ -251,7 +273,8 @@ int runCommandLine(int argc, char** argv) {
         CLI::App app("stridescope: a workbench for debugging tensors. Without a command it opens the window.",
                      "stridescope");
         app.set_version_flag("--version", "stridescope " STRIDESCOPE_VERSION);
-        app.add_option("FILE", options.file, "A script, a lesson or a data file to open in the window")->type_name("");
+        app.add_option("FILE", options.file, "A script, a lesson, a data file or a saved run to open in the window")
+            ->type_name("");
         app.footer("Exit status: 0 clean; 1 the script raised or crashed, or an error was found; 2 bad usage or "
                    "unsupported input; 3 inconclusive, with --strict.");
         app.require_subcommand(0, 1);
@@ -281,6 +304,13 @@ int runCommandLine(int argc, char** argv) {
         checkLimitVariables();
         if (!chosen)
             openWindow(options);
+        if (isSavedRun(options.file) || std::ranges::any_of(options.files, isSavedRun)) {
+            if (chosen == runCommand || chosen == compareCommand || chosen == sweepCommand || chosen == auditCommand)
+                return showSavedRun(options);
+            if (chosen != explainCommand && chosen != drawCommand)
+                throw UsageError("{} is a saved run, and this command would have to run its script", options.file)
+                    .withHint("run, explain, draw and the window show it; the window can also save its script");
+        }
         if (chosen != runCommand && chosen != originCommand && isCudaFile(options.file))
             throw UsageError("{} is CUDA source, and only `stridescope run` and `origin` take a whole program",
                              options.file)

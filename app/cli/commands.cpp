@@ -3,6 +3,7 @@
 #include "app/cli/files.h"
 #include "app/cli/op_reference.h"
 #include "app/cli/runners.h"
+#include "app/cli/saved_runs.h"
 #include "app/cli/verdicts.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -43,12 +44,17 @@ std::optional<WholeProgram> programOf(const Options& options) {
 
 ExitStatus runCommand(const Options& options) {
     const Runner runner = runnerFor(options, options.target);
-    const Request request{.script = readScriptFile(options.file), .seed = options.seed, .program = programOf(options)};
+    const Request request = fitForSaving(
+        {.script = readScriptFile(options.file), .seed = options.seed, .program = programOf(options)}, options);
     const inspect::Baseline baseline = baselineOf(options);
     Run run = runner(request);
     baseline.identify(run.findings, options.file, request.script);
     const inspect::Conclusion conclusion = inspect::conclusionOf(run, request.script);
-    print(options.isJson ? runDocument(run, conclusion) : runReport(run, shownName(options), request.script));
+    const Output output{"run", [&] { return runReport(run, shownName(options), request.script); },
+                        [&] { return runDocument(run, conclusion); }, conclusion.verdict};
+    if (!options.savedRunFile.empty())
+        saveRun(compare::resultOf(request, {Target::parse(options.target)}, {run}), output, options);
+    printOutput(output, options);
     writeBaseline(run.findings, options);
     return exitStatusOf(conclusion.verdict, options);
 }
@@ -94,12 +100,15 @@ void openWindow(const Options& options) {
     if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY") && !std::getenv("QT_QPA_PLATFORM"))
         throw UsageError("there is no display to open the window on")
             .withHint("`stridescope run FILE` works in the terminal");
-    std::string program = mainProgram() + "-gui";
+    std::string program = windowProgram();
     std::string endOfOptions = "--";
     std::string file = options.file;
     const std::array<char*, 4> arguments{program.data(), endOfOptions.data(), file.empty() ? nullptr : file.data(),
                                          nullptr};
-    execv(program.c_str(), arguments.data());
+    execvp(program.c_str(), arguments.data());
+    if (errno == ENOENT)
+        throw UsageError("the window is not installed: there is no stridescope-gui beside this program or on PATH")
+            .withHint("install the Debian package or the desktop archive; `stridescope run FILE` works without them");
     throw UsageError("cannot start the window {}: {}", program, std::strerror(errno));
 }
 

@@ -25,6 +25,7 @@ struct Options {
     bool isStrict = false;
     std::string baselineFile;
     std::string newBaselineFile;
+    std::string savedRunFile;
     std::string tensorName; ///< Empty for all.
     std::string viewSizes;
     std::string colouring;
@@ -39,6 +40,8 @@ struct Options {
     std::string removedPython;
     std::vector<std::string> files; ///< Of a sweep.
     double seconds = 0;             ///< 0 if none were given.
+    double maxSeconds = 60;         ///< For each script, unless `seconds` are given.
+    bool printsProgressLines = false;
     std::string shard;
     std::string caseName;
     std::string junitFile;
@@ -53,6 +56,7 @@ std::optional<record::WholeProgram> programOf(const Options& options);
 // These throw `Error` for what they cannot use.
 ExitStatus runCommand(const Options& options);
 ExitStatus compareCommand(const Options& options);
+ExitStatus auditCommand(const Options& options);
 ExitStatus originCommand(const Options& options);
 ExitStatus benchCommand(const Options& options);
 ExitStatus saveCommand(const Options& options);

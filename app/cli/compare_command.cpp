@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/files.h"
 #include "app/cli/runners.h"
+#include "app/cli/saved_runs.h"
 #include "app/cli/verdicts.h"
 #include "core/base/error.h"
 #include "core/report/comparison_report.h"
@@ -16,9 +17,8 @@ ExitStatus compareCommand(const Options& options) {
         throw UsageError("compare needs at least two targets").withHint("for example --on cpu --on sim");
     std::vector<Target> targets;
     std::ranges::transform(options.comparedTargets, std::back_inserter(targets), Target::parse);
-    const record::Request request{.script = readScriptFile(options.file),
-                                  .seed = options.seed,
-                                  .origin = {absolutePathOf(options.file), options.allowsNative}};
+    const record::Request request =
+        fitForSaving({.script = readScriptFile(options.file), .seed = options.seed}, options);
     const inspect::Baseline baseline = baselineOf(options);
 
     // Our own worker starts in milliseconds and keeps its last run in memory, so each run gets a new one.
@@ -30,14 +30,19 @@ ExitStatus compareCommand(const Options& options) {
             slowToStart.emplace(target.text, trialRunnerFor(options, target.text));
         return slowToStart.at(target.text);
     };
-    compare::TargetSurvey survey(
-        request, targets,
-        {.runnerFor = [&](const Target& target) { return runnerOf(workerOf(target), options); },
-         .trialRunnerFor = [&](size_t side) { return workerOf(targets[side]); }});
+    const compare::SurveyWorkers workers{
+        .runnerFor = [&](const Target& target) { return runnerOf(workerOf(target), options); },
+        .trialRunnerFor = [&](size_t side) { return workerOf(targets[side]); }};
+    compare::TargetSurvey survey(request, targets, workers);
+    survey.findFaultyCall(workers);
     survey.applyBaseline(baseline);
-    print(options.isJson ? report::compareDocument(survey) : report::surveyReport(survey, shownName(options)));
+    const Output output{"compare", [&] { return report::surveyReport(survey, shownName(options)); },
+                        [&] { return report::compareDocument(survey); }, survey.conclusion().verdict};
+    if (!options.savedRunFile.empty())
+        saveRun(compare::resultOfWorstPair(survey), output, options);
+    printOutput(output, options);
     writeBaseline(survey.findings(), options);
-    return exitStatusOf(survey.conclusion().verdict, options);
+    return exitStatusOf(output.verdict, options);
 }
 
 } // namespace stridescope::cli

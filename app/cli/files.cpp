@@ -4,6 +4,7 @@
 #include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/plan/native.h"
+#include "core/record/saved_run.h"
 #include "core/report/starter_script.h"
 #include "core/script/syntax/decode.h"
 
@@ -40,6 +41,8 @@ std::string withLatin1Converted(std::string bytes) {
 } // namespace
 
 std::string readScriptFile(const std::string& path) {
+    if (record::isSavedRun(path))
+        return record::readSavedRun(path).script;
     const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"));
     std::FILE* file = path == "-" ? stdin : opened.get();
     if (file && isDataFile(path))

@@ -1,3 +1,4 @@
+#include "app/cli/attach.h"
 #include "app/cli/command_line.h"
 #include "app/cli/extension_builder.h"
 #include "app/cli/files.h"
@@ -22,6 +23,8 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN); // so that a quota is an error like a full disk
     if (argc == 2 && std::string_view(argv[1]) == "kernel-server")
         return serveKernels();
+    if (argc == 4 && std::string_view(argv[1]) == "attach")
+        return attachToCaller(argv[2], argv[3]);
     if (argc == 2 && std::string_view(argv[1]) == "debugger")
         return gpu::debug::serveDebugger();
     if (argc == 2 && std::string_view(argv[1]) == "build-extension")

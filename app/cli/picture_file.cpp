@@ -23,7 +23,7 @@ void checkPictureName(const std::string& path) {
 void writePicture(const SizedPicture& picture, const std::string& path, const std::string& source) {
     if (endingOf(path) == ".svg")
         return writeFile(path, toSvg(picture.picture, picture.width, picture.height, Ink::light()), source);
-    ChildProcess painter({mainProgram() + "-gui", "--paint", path}, ChildProcess::StandardStreams);
+    ChildProcess painter({windowProgram(), "--paint", path}, ChildProcess::StandardStreams);
     if (painter.startError() != 0)
         throw UsageError("cannot write {}: PNG and PDF are painted by stridescope-gui: {}", path,
                          std::strerror(painter.startError()))

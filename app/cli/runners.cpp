@@ -1,6 +1,7 @@
 #include "app/cli/runners.h"
 
 #include "app/cli/files.h"
+#include "core/record/saved_run.h"
 #include "core/report/starter_script.h"
 
 namespace stridescope::cli {
@@ -21,6 +22,8 @@ Runner runnerOf(TrialRunner runner, const Options& options) {
 }
 
 Runner runnerFor(const Options& options, const std::string& target) {
+    if (isSavedRun(options.file))
+        return [path = options.file](const Request&) { return readSavedRun(path).runs[0]; };
     return runnerOf(trialRunnerFor(options, target), options);
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/cli/files.h"
 #include "app/cli/progress.h"
+#include "app/cli/saved_runs.h"
 #include "app/cli/verdicts.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -21,7 +22,7 @@ using namespace shrink;
 using namespace sweep;
 using namespace trials;
 
-/// For each script, unless the user gives a time.
+/// For shrinking, unless the user gives a time.
 constexpr Seconds defaultLimit{60};
 /// Left for the last round and for the report.
 constexpr double shareForCases = 0.96;
@@ -63,7 +64,11 @@ SweptFile sweepFile(const std::string& file, const Options& options, const Sweep
         return swept;
     }
     try {
-        swept.report = sweep::sweep(requestFor(file, options), runners, sweeping, [&](const SweepReport& report) {
+        const Request request = requestFor(file, options);
+        swept.script = request.script;
+        swept.report = sweep::sweep(request, runners, sweeping, [&](const SweepReport& report) {
+            if (options.printsProgressLines)
+                std::cerr << fmt::format("progress {} {} {}\n", report.cases, report.planned, report.findings.size());
             progress.show(fmt::format("{}: {} of {} cases, {}; Ctrl+C stops and reports", swept.file, report.cases,
                                       std::max(report.planned, report.cases),
                                       counted(std::ssize(report.findings), "finding")));
@@ -130,7 +135,8 @@ ExitStatus sweepCommand(const Options& options) {
     Seconds allowed(options.seconds * shareForCases);
     for (size_t i = 0; i < options.files.size(); ++i) {
         const Seconds left = std::max<Seconds>(start + allowed - Clock::now(), Seconds(options.seconds / 100));
-        sweeping.deadline = after(options.seconds > 0 ? left / (options.files.size() - i) : defaultLimit);
+        sweeping.deadline =
+            after(options.seconds > 0 ? left / (options.files.size() - i) : Seconds(options.maxSeconds));
         const SweptFile& own = swept.emplace_back(sweepFile(options.files[i], options, sweeping, runners, progress));
         allowed += Seconds(own.report.buildSeconds);
         for (const SweepFinding& finding : own.report.findings)
@@ -146,8 +152,21 @@ ExitStatus sweepCommand(const Options& options) {
     }
     if (!options.junitFile.empty())
         writeFile(options.junitFile, junitDocument(swept, options.shard), options.files[0]);
+    const auto wholeText = [&] {
+        std::string text;
+        for (const SweptFile& each : swept)
+            text += sweepText(each);
+        return text;
+    };
+    const Output output{"sweep", wholeText,
+                        [&, seconds = Seconds(Clock::now() - start)] { return sweepDocument(swept, seconds.count()); },
+                        verdict};
+    if (!options.savedRunFile.empty()) {
+        runners.clear();
+        saveSweep(swept, output, options);
+    }
     if (options.isJson)
-        print(sweepDocument(swept, Seconds(Clock::now() - start).count()));
+        print(output.document());
     writeBaseline(findings, options);
     if (verdict == inspect::Verdict::Inconclusive && hasCheckedNothing && !options.isStrict)
         return Unusable;
