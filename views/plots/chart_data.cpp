@@ -1,6 +1,8 @@
 #include "views/plots/chart_data.h"
 
 #include "core/base/text.h"
+#include "core/checks/audit/audit.h"
+#include "core/checks/compare/layer_errors.h"
 #include "core/checks/inspect/step_text.h"
 #include "core/picture/field.h"
 #include "views/common/qt_text.h"
@@ -130,6 +132,45 @@ ChartData gradientFlowChart(const Result& result) {
                 chart.series[2].points.push_back(chart.series[side].points.back());
         }
     }
+    makeLogarithmic(chart);
+    return chart;
+}
+
+ChartData layerErrorChart(const Result& result) {
+    const Run& run = result.runs[0];
+    ChartData chart{
+        result.isPair()
+            ? Charts::tr("Largest difference between the targets in each module, relative to its result")
+            : Charts::tr("Largest difference from contiguous copies in each module, relative to its result"),
+        {{Series::DottedLine, Series::Accent, Charts::tr("forward")},
+         {Series::RingedLine, Series::Second, Charts::tr("backward")},
+         {Series::Crosses, Series::Bad, Charts::tr("goes wrong")}}};
+    std::set<std::pair<std::string, bool>> wrong;
+    for (const Finding& finding : run.findings) {
+        if (finding.severity == Severity::Error)
+            wrong.emplace(finding.module, finding.kind == FindingKind::WrongGradient);
+    }
+    if (const int row = result.isPair() ? result.troubledRow() : -1; row >= 0)
+        wrong = {{result.stepOfRow(row).module, result.stepOfRow(row).phase == Phase::Backward}};
+
+    std::vector<LayerError> layers;
+    if (result.isPair())
+        layers = layerErrorsOf(result.comparison.rows, run, result.runs[1]);
+    else if (run.audit)
+        layers = run.audit->layers;
+    std::map<std::string, double> places;
+    for (const LayerError& layer : layers) {
+        const auto [place, isNew] = places.try_emplace(layer.module, static_cast<double>(places.size()));
+        if (isNew)
+            chart.xTicks.emplace_back(place->second,
+                                      layer.module.empty() ? Charts::tr("top level") : toQt(layer.module));
+        const int row = result.rowOfStep(audit::stepOf(run, layer.module, layer.op, layer.isBackward), 0);
+        const ChartData::Point point{place->second, layer.error >= 1e30 ? HUGE_VAL : layer.error, row};
+        chart.series[layer.isBackward ? 1 : 0].points.push_back(point);
+        if (wrong.contains({layer.module, layer.isBackward}))
+            chart.series[2].points.push_back(point);
+    }
+    std::ranges::sort(chart.series[1].points, {}, &ChartData::Point::x);
     makeLogarithmic(chart);
     return chart;
 }

@@ -42,6 +42,9 @@ ChartData errorChart(const compare::ValueDifference& difference, const Dims& siz
 ChartData histogramChart(const std::vector<std::vector<double>>& sides, const QStringList& names);
 /// The norm of what each backward node gives, whose id is its row of the trace.
 ChartData gradientFlowChart(const compare::Result& result);
+/// The worst step of each module, forward and then backward, of an audit or between two sides. Ids are rows of the
+/// trace.
+ChartData layerErrorChart(const compare::Result& result);
 /// Ids are positions in `check.samples`.
 ChartData finiteDifferenceChart(const gradcheck::GradientCheck& check);
 

@@ -100,7 +100,13 @@ void SweepPanel::showSweep(SweepPointer report, bool isRunning, const QString& s
     m_report = std::move(report);
     m_isRunning = isRunning;
     m_summaryText = summary;
+    m_savedReport.clear();
     invalidate();
+}
+
+void SweepPanel::showSavedReport(const QString& report) {
+    showSweep(nullptr, false, tr("This is the report of the saved sweep."));
+    m_savedReport = report;
 }
 
 void SweepPanel::markOutdated() {
@@ -113,7 +119,7 @@ void SweepPanel::markOutdated() {
 void SweepPanel::refresh() {
     m_model->show(m_report, Theme::of(palette()));
     const int rows = m_model->rowCount();
-    const bool hasFindings = m_report && !m_report->findings.empty();
+    const bool hasFindings = (m_report && !m_report->findings.empty()) || !m_savedReport.isEmpty();
     m_button->setText(m_isRunning ? tr("Stop") : m_summaryText.isEmpty() ? tr("Sweep") : tr("Sweep again"));
     m_summary->setText(
         m_isOutdated
@@ -153,13 +159,17 @@ QString SweepPanel::notice() const {
 
 void SweepPanel::listFindings() {
     const Theme& theme = Theme::of(palette());
-    QString html;
+    QString html =
+        m_savedReport.isEmpty()
+            ? QString()
+            : QStringLiteral("<pre style='white-space:pre-wrap'>%1</pre>").arg(m_savedReport.toHtmlEscaped());
     for (size_t i = 0; m_report && i < m_report->findings.size(); ++i) {
         const SweepFinding& finding = m_report->findings[i];
         const CaseFailure& failure = finding.fault.failure;
         QString more = finding.shrunk.mattered.empty()
                            ? QString()
                            : tr("What matters: %1. ").arg(asHtml(join(finding.shrunk.mattered, "; ")));
+        more += finding.op.empty() ? QString() : asHtml(finding.placeSentence()) + u' ';
         more += finding.verification.isVerified ? tr("The reproducer is verified.") : QString();
         html += QStringLiteral("<p><b style='color:%1'>%2</b> &nbsp;<a href='open#%3'>%4</a> &nbsp;<a "
                                "href='export#%3'>%5</a><br>%6.<br><span style='color:%7'>%8</span></p>")

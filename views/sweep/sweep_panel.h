@@ -23,6 +23,8 @@ public:
     /// `report` is null until the first cases have run.
     void showSweep(SweepPointer report, bool isRunning, const QString& summary);
     void clear() { showSweep(nullptr, false, {}); }
+    /// What the terminal showed of a sweep that was saved.
+    void showSavedReport(const QString& report);
     /// The script has been edited since.
     void markOutdated();
 
@@ -41,6 +43,7 @@ private:
     bool m_isRunning = false;
     bool m_isOutdated = false;
     QString m_summaryText;
+    QString m_savedReport;
     QString m_listed;
     GridModel* m_model;
     QToolButton* m_button;
