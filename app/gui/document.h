@@ -8,6 +8,10 @@
 #include <QTimer>
 #include <QWidget>
 
+namespace stridescope::compare {
+struct SavedResult;
+}
+
 namespace stridescope::panels {
 class CodeEditor;
 } // namespace stridescope::panels
@@ -22,6 +26,8 @@ struct ScriptSettings {
     QString importPath;                  ///< Stands in for its path while it has none, to find its imports and kernels.
     Grants grants;
     std::vector<record::SourceFile> unsavedFiles; ///< For a case of a sweep: those of the window that it came from.
+    /// It is shown in place of a run, until the user edits or runs the script.
+    std::shared_ptr<const compare::SavedResult> saved;
 };
 
 /// One tab's page: an editor and the file behind its text. It asks before anything unsaved is lost, keeps a draft of

@@ -174,6 +174,7 @@ Document& EditorTabs::addDocument(bool isKernel) {
 void EditorTabs::removeDocument(Document& document) {
     const QScopedValueRollback changing(m_isChanging, true);
     m_automatic.remove(&document);
+    m_savedFiles.remove(m_savedFiles.key(&document));
     m_tabs->removeTab(tabOf(document));
     m_pages->removeWidget(&document);
     // It may be the sender of the signal that led here. Without a parent, nothing finds it meanwhile.
@@ -313,6 +314,8 @@ bool EditorTabs::openDraft(const Recovery::Draft& draft) {
 
 Document* EditorTabs::openCompanion(const QString& path) {
     m_companions.insert(path);
+    if (running().settings().saved)
+        return openSavedFile(path);
     if (Document* document = find(path)) {
         m_companions.insert(document->path());
         return document;
@@ -349,6 +352,7 @@ void EditorTabs::openKernelsOfScript(const QString& scriptPath) {
 void EditorTabs::followResult() {
     if (!m_focus.latest())
         return;
+    openSavedFiles();
     for (const record::Run& run : m_focus.latest()->runs) {
         QStringList paths = kernelsUsedBy(run);
         for (const record::SourceFile& file : run.files)
@@ -373,7 +377,8 @@ void EditorTabs::followResult() {
 
 Document* EditorTabs::kernelNamed(const std::string& fileName) const {
     for (Document* document : documents()) {
-        if (kernelEditorOf(*document) && document->title() == toQt(fileName) && m_companions.contains(document->path()))
+        if (kernelEditorOf(*document) && document->title() == toQt(fileName) &&
+            (m_companions.contains(document->path()) || m_automatic.contains(document)))
             return document;
     }
     return nullptr;

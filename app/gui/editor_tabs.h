@@ -3,6 +3,8 @@
 #include "app/gui/document.h"
 #include "core/script/edit/text_edit.h"
 
+#include <QHash>
+#include <QPointer>
 #include <QSet>
 #include <QWidget>
 
@@ -54,6 +56,8 @@ public:
     bool open(const QString& path);
     /// Text with no file, as the script.
     void openText(const QString& text, const QString& title, const std::optional<ScriptSettings>& settings = {});
+    /// The script of a saved run, with its other files in tabs beside it. None of them is read from the disk.
+    void openSaved(const std::shared_ptr<const compare::SavedResult>& saved, const QString& title);
     /// The same for a lesson, whose scripts share one tab. It does not signal `scriptChanged`.
     void openScratch(const QString& text, const QString& title, const ScriptSettings& settings);
     /// False if no new draft could be written.
@@ -103,6 +107,8 @@ private:
     void setProgram(Document& document);
     bool isIdleProgram(const Document& document) const;
     Document* openCompanion(const QString& path);
+    Document* openSavedFile(const QString& path);
+    void openSavedFiles();
     void noteCompanions(const QStringList& paths);
     Document* kernelNamed(const std::string& fileName) const;
     void followResult();
@@ -120,6 +126,7 @@ private:
     bool m_hasShownFinding = false; ///< A kernel comes to the front for the script's first finding, and no later one.
     bool m_isChanging = false;      ///< Texts and tabs that change now are not changed by the user.
     QSet<QString> m_companions;     ///< Of the script. One that the user has closed stays here, and so stays closed.
+    QHash<QString, QPointer<Document>> m_savedFiles; ///< Of a saved run, by the paths that they had.
     QSet<const Document*> m_automatic; ///< They opened as companions, and close with their script unless modified.
 };
 

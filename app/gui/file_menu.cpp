@@ -82,6 +82,8 @@ void addFileMenu(Commands& commands, FileOpener& opener, Workbench& workbench, S
                          [&] { files.closeFile(files.current()); });
 
     file->addSeparator();
+    commands.addForFiles(file, "file.saveRun", QMenu::tr("Save r&un…"), {},
+                         [&] { saveRun(commands.window(), focus, controller); });
     commands.addForFiles(file, "file.savePicture", QMenu::tr("Save the layout's p&icture…"), {},
                          [&] { workbench.layoutPanel().pictureActions().saveAction()->trigger(); });
     commands.addForFiles(file, "file.saveValues", QMenu::tr("Save the tensor's &values…"), {},

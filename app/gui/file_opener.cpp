@@ -5,8 +5,10 @@
 #include "app/gui/editor_tabs.h"
 #include "app/gui/examples.h"
 #include "app/gui/notice_bar.h"
+#include "app/gui/preferences.h"
 #include "app/gui/script_file.h"
 #include "core/base/error.h"
+#include "core/checks/compare/saved_result.h"
 #include "core/script/edit/literals.h"
 #include "views/common/picture_actions.h"
 #include "views/common/qt_text.h"
@@ -15,6 +17,9 @@
 #include <QFileDialog>
 #include <QRegularExpression>
 
+#include <QFutureWatcher>
+#include <QPromise>
+#include <QThreadPool>
 #include <algorithm>
 
 namespace stridescope::gui {
@@ -51,8 +56,37 @@ FileOpener::FileOpener(EditorTabs& files, Course& course, NoticeBar& notices)
 void FileOpener::open(const QString& path) {
     if (isLessonFile(path))
         m_course.open(path);
+    else if (record::isSavedRun(path.toStdString()))
+        openSavedRun(path);
     else if (!path.isEmpty() && m_files.open(onDiskIfNeeded(path)))
         emit fileShown();
+}
+
+void FileOpener::openSavedRun(const QString& path) {
+    using Outcome = std::variant<std::shared_ptr<const compare::SavedResult>, Error>;
+    auto* reading = new QFutureWatcher<Outcome>(this);
+    connect(reading, &QFutureWatcherBase::finished, this, [this, reading, path] {
+        reading->deleteLater();
+        const Outcome outcome = reading->result();
+        if (const Error* error = std::get_if<Error>(&outcome))
+            return showProblem(m_files.window(), *error);
+        preferences::addRecentFile(path);
+        m_files.openSaved(std::get<0>(outcome),
+                          QFileInfo(toQt(std::get<0>(outcome)->saved.path)).fileName() + tr(" (saved run)"));
+        emit fileShown();
+    });
+    // It may hold hundreds of megabytes.
+    const auto promise = std::make_shared<QPromise<Outcome>>();
+    reading->setFuture(promise->future());
+    promise->start();
+    QThreadPool::globalInstance()->start([promise, file = path.toStdString()] {
+        try {
+            promise->addResult(Outcome(std::make_shared<const compare::SavedResult>(compare::readSavedResult(file))));
+        } catch (const Error& error) {
+            promise->addResult(Outcome(error));
+        }
+        promise->finish();
+    });
 }
 
 QString FileOpener::currentFolder() const {
@@ -62,7 +96,7 @@ QString FileOpener::currentFolder() const {
 
 void FileOpener::chooseAndOpen() {
     const QString filters = tr("Scripts, kernels, lessons and data (*.py *.ipynb *.txt *.md *.cu *.cuh *.c *.cc *.cpp "
-                               "*.h *.hpp *.pt *.pth *.ckpt *.npy *.npz *.safetensors);;All files (*)");
+                               "*.h *.hpp *.pt *.pth *.ckpt *.npy *.npz *.safetensors *.stridescope);;All files (*)");
     for (const QString& path : QFileDialog::getOpenFileNames(m_files.window(), tr("Open"), currentFolder(), filters))
         open(path);
 }

@@ -33,6 +33,7 @@ signals:
     void fileShown();
 
 private:
+    void openSavedRun(const QString& path);
     QString currentFolder() const;
     void offerScriptsFor(Document* kernel);
     void writeScriptFor(const Document& kernel);

@@ -42,8 +42,8 @@ int main(int argc, char** argv) {
     QCommandLineParser parser;
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument(QStringLiteral("FILE"),
-                                 QApplication::translate("main", "A script, a lesson or a data file to open."));
+    parser.addPositionalArgument(
+        QStringLiteral("FILE"), QApplication::translate("main", "Scripts, lessons, data files or saved runs to open."));
     parser.process(application);
 
     const QVariant isDark = stridescope::gui::preferences::value("isDark");
@@ -51,6 +51,7 @@ int main(int argc, char** argv) {
                                                      : stridescope::panels::Theme::of(QApplication::palette()).isDark);
     stridescope::gui::MainWindow window;
     window.show();
-    window.open(parser.positionalArguments().value(0));
+    for (const QString& file : parser.positionalArguments())
+        window.open(file);
     return QApplication::exec();
 }

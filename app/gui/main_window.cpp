@@ -22,6 +22,7 @@
 #include "views/findings/verdict_bar.h"
 #include "views/layout/layout_panel.h"
 #include "views/script/script_editor.h"
+#include "views/sweep/sweep_panel.h"
 #include "views/teach/lesson_panel.h"
 
 #include <QBoxLayout>
@@ -176,6 +177,10 @@ void MainWindow::beginScript() {
     m_workbench->beginScript();
     m_sweeps->forget();
     m_runner->beginScript();
+    if (const auto& saved = files.running().settings().saved; saved && saved->saved.report.command == "sweep") {
+        m_workbench->sweepPanel().showSavedReport(toQt(saved->saved.report.text));
+        m_workbench->dock("sweep").present();
+    }
     showStartPage(files.isEmpty());
 }
 

@@ -1,9 +1,11 @@
 #include "app/gui/run_controller.h"
 
 #include "core/base/error.h"
+#include "core/checks/compare/saved_result.h"
 #include "core/checks/compare/target_survey.h"
 #include "core/checks/inspect/picture_choice.h"
 #include "core/checks/trials/fault.h"
+#include "core/report/saved_report.h"
 #include "core/report/tensor_file.h"
 
 #include <QTimer>
@@ -26,6 +28,14 @@ constexpr auto graceForReplacedJob = 40ms;
 constexpr int64_t mostValuesInRun = 1 << 18;
 constexpr int64_t cellsNudged = 48;
 
+Request shownRequest(const std::string& script, const Origin& origin) {
+    return {.script = script,
+            .recording = Recording::History,
+            .mostChangedValues = mostValuesInRun,
+            .origin = origin,
+            .measuresTensors = true};
+}
+
 } // namespace
 
 RunController::RunController() : m_thread([this](const std::stop_token& closing) { work(closing); }) {
@@ -36,12 +46,25 @@ RunController::RunController() : m_thread([this](const std::stop_token& closing)
 
 void RunController::run(const std::vector<Target>& targets, const std::string& script, const Origin& origin,
                         const std::string& shownName, const std::optional<WholeProgram>& program) {
-    const Request request{.script = script,
-                          .recording = Recording::History,
-                          .mostChangedValues = mostValuesInRun,
-                          .origin = origin,
-                          .measuresTensors = true,
-                          .program = program};
+    Request request = shownRequest(script, origin);
+    request.program = program;
+    start(targets, request, shownName);
+}
+
+void RunController::audit(const Target& target, const std::string& script, const Origin& origin) {
+    Request request = shownRequest(script, origin);
+    request.audits = true;
+    start({target}, request, {});
+}
+
+void RunController::showSaved(ResultPointer result) {
+    m_saved = std::move(result);
+    const std::scoped_lock lock(m_mutex);
+    m_currentJob.request_stop();
+}
+
+void RunController::start(const std::vector<Target>& targets, const Request& request, const std::string& shownName) {
+    m_saved.reset();
     {
         const std::scoped_lock lock(m_mutex);
         m_queuedRun = Job{this, [=, this, number = ++m_lastNumber](const std::stop_token& stop) {
@@ -160,6 +183,10 @@ void RunController::deliverPreview(int number, ResultPointer uncompared) {
 }
 
 void RunController::requestWork(QObject* asker, Interruption interruption, Work work, Delivery onGivenUp) {
+    if (m_saved) {
+        QTimer::singleShot(0, asker, [onGivenUp = std::move(onGivenUp)] { onGivenUp ? onGivenUp() : void(); });
+        return;
+    }
     enqueue({asker,
              [this, work = std::move(work), onGivenUp = std::move(onGivenUp)](const std::stop_token& stop) {
                  Delivery delivery =
@@ -169,27 +196,54 @@ void RunController::requestWork(QObject* asker, Interruption interruption, Work 
              interruption == Resumed});
 }
 
+std::optional<protocol::Tile> RunController::tileOf(const ResultPointer& result, bool isSaved, size_t side,
+                                                    const protocol::TileRequest& request, const std::stop_token& stop) {
+    if (isSaved)
+        return savedTile(result->runs[side], request);
+    return result == m_kept ? m_sessions[side].tile(request, stop) : std::nullopt;
+}
+
 void RunController::requestTile(QObject* asker, const ResultPointer& result, int side,
                                 const protocol::TileRequest& request,
                                 std::function<void(const protocol::Tile&)> receive) {
-    enqueue({asker, [=, this, receive = std::move(receive)](const std::stop_token& stop) -> Delivery {
-                 const std::optional<protocol::Tile> tile =
-                     result == m_kept ? m_sessions[side].tile(request, stop) : std::nullopt;
-                 // The run that interrupted it ends in a result, upon which the panel asks again.
-                 if (!tile && (result != m_kept || hasQueuedRun()))
-                     return {};
-                 return [receive, tile] { receive(tile.value_or(protocol::Tile{})); };
-             }});
+    enqueue(
+        {asker,
+         [=, this, isSaved = result == m_saved, receive = std::move(receive)](const std::stop_token& stop) -> Delivery {
+             const std::optional<protocol::Tile> tile = tileOf(result, isSaved, side, request, stop);
+             // The run that interrupted it ends in a result, upon which the panel asks again.
+             if (!tile && (result != m_kept || hasQueuedRun()))
+                 return {};
+             return [receive, tile] { receive(tile.value_or(protocol::Tile{})); };
+         }});
 }
 
 void RunController::requestSave(const ResultPointer& result, const TensorSnapshot& tensor, const std::string& path,
                                 std::function<void(const std::optional<Error>&)> finish) {
-    const auto save = [=, this, finish = std::move(finish)](const std::stop_token& stop) -> Delivery {
+    const auto save = [=, this, isSaved = result == m_saved,
+                       finish = std::move(finish)](const std::stop_token& stop) -> Delivery {
         std::optional<Error> failure;
         try {
             saveTensor(tensor, path, [&](const protocol::TileRequest& piece) {
-                return result == m_kept ? m_sessions[result->subject].tile(piece, stop) : std::nullopt;
+                return tileOf(result, isSaved, result->subject, piece, stop);
             });
+        } catch (const Error& error) {
+            failure = error;
+        }
+        return [finish, failure] { finish(failure); };
+    };
+    enqueue({.asker = this, .perform = save, .isReplaceable = false});
+}
+
+void RunController::requestSavedRun(const ResultPointer& result, const std::string& path,
+                                    std::function<void(const std::optional<Error>&)> finish) {
+    const auto save = [=, this, isSaved = result == m_saved,
+                       finish = std::move(finish)](const std::stop_token& stop) -> Delivery {
+        std::optional<Error> failure;
+        try {
+            const auto readTile = [&](size_t side, const protocol::TileRequest& request) {
+                return tileOf(result, isSaved, side, request, stop);
+            };
+            writeSavedRun(savedRunOf(*result, savedReportOf(*result), readTile), path);
         } catch (const Error& error) {
             failure = error;
         }
@@ -200,6 +254,14 @@ void RunController::requestSave(const ResultPointer& result, const TensorSnapsho
 
 void RunController::requestGradcheck(QObject* asker, const ResultPointer& result,
                                      std::function<void(const GradcheckReport&)> receive) {
+    if (m_saved) {
+        GradcheckReport refusal;
+        refusal.outcome = {
+            .status = Status::Error,
+            .failure = Failure{.message = "this is a saved run, and finite differences need to run the script"}};
+        QTimer::singleShot(0, asker, [receive = std::move(receive), refusal] { receive(refusal); });
+        return;
+    }
     enqueue({asker, [this, result, receive = std::move(receive)](const std::stop_token& stop) -> Delivery {
                  GradcheckReport report;
                  const Runner runner = m_sessions[result->subject].runner(result->targets[result->subject], stop);

@@ -23,6 +23,9 @@ public:
     /// Replaces any earlier request. `shownName` is the tensor now pictured, or empty.
     void run(const std::vector<record::Target>& targets, const std::string& script, const record::Origin& origin,
              const std::string& shownName, const std::optional<record::WholeProgram>& program = {});
+    void audit(const record::Target& target, const std::string& script, const record::Origin& origin);
+    /// Until the next run, the panels are answered from this result alone, and nothing is run for them.
+    void showSaved(panels::ResultPointer result);
     /// The stopped run still gives a result.
     void stop();
     /// Results that are already on their way are dropped.
@@ -40,6 +43,9 @@ public:
     /// Of a tensor of the result's subject. A new run or Stop gives it up, unless the snapshot holds the values.
     void requestSave(const panels::ResultPointer& result, const record::TensorSnapshot& tensor, const std::string& path,
                      std::function<void(const std::optional<Error>&)> finish);
+    /// Writes the result as a saved run.
+    void requestSavedRun(const panels::ResultPointer& result, const std::string& path,
+                         std::function<void(const std::optional<Error>&)> finish);
 
 signals:
     void started();
@@ -58,6 +64,12 @@ private:
         bool isReplaceable = true; ///< By its asker's next job.
     };
 
+    void start(const std::vector<record::Target>& targets, const record::Request& request,
+               const std::string& shownName);
+    /// For the job thread. `isSaved` says that the result came from a file.
+    std::optional<record::protocol::Tile> tileOf(const panels::ResultPointer& result, bool isSaved, size_t side,
+                                                 const record::protocol::TileRequest& request,
+                                                 const std::stop_token& stop);
     void enqueue(Job job);
     void work(const std::stop_token& closing);
     /// They borrow `targets`.
@@ -71,6 +83,7 @@ private:
     int m_lastNumber = 0;
     int m_answeredNumber = 0;
     int m_firstWanted = 0;
+    panels::ResultPointer m_saved;
 
     // For the job thread.
     std::array<targets::Session, 2> m_sessions;

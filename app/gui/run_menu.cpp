@@ -24,6 +24,7 @@ void addRunMenu(Commands& commands, ScriptRunner& runner, SweepFlow& sweeps, pan
     commands.needFiles(run->addMenu(runner.left().menu()));
     commands.needFiles(run->addMenu(runner.right().menu()));
     commands.addForFiles(run, "run.sweep", QMenu::tr("S&weep layouts"), {Qt::Key_F6}, [&] { sweeps.start(); });
+    commands.addForFiles(run, "run.audit", QMenu::tr("&Audit the model"), {}, [&] { runner.audit(); });
     commands.addForFiles(run, "run.versions", QMenu::tr("Compare PyTorch &versions…"), {},
                          [&] { runner.compareVersions(); });
 

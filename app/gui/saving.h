@@ -13,5 +13,7 @@ class RunController;
 
 /// Of the tensor in focus, or of its gradient.
 void saveValues(QMainWindow& window, const panels::Focus& focus, RunController& controller, bool ofGradient);
+/// The latest result, as a saved run.
+void saveRun(QMainWindow& window, const panels::Focus& focus, RunController& controller);
 
 } // namespace stridescope::gui

@@ -3,10 +3,12 @@
 #include "app/gui/consent.h"
 #include "app/gui/editor_tabs.h"
 #include "app/gui/export_dialog.h"
+#include "app/gui/notice_bar.h"
 #include "app/gui/python_list.h"
 #include "app/gui/script_file.h"
 #include "app/gui/target_picker.h"
 #include "app/gui/versions_dialog.h"
+#include "core/base/text.h"
 #include "core/checks/inspect/picture_choice.h"
 #include "views/common/qt_text.h"
 #include "views/script/script_editor.h"
@@ -86,6 +88,8 @@ void ScriptRunner::beginScript() {
     m_livesWhenNative = false;
     m_isAnotherScript = true;
     m_exportsWhenRun = false;
+    if (settings.saved)
+        return showSaved(*settings.saved);
     const std::vector<Target>& targets = settings.targets;
     runOn(targets.empty() ? Target() : targets[0], targets.size() < 2 ? std::nullopt : std::optional(targets[1]));
 }
@@ -96,7 +100,32 @@ void ScriptRunner::runOn(const Target& left, const std::optional<Target>& right)
     run();
 }
 
-void ScriptRunner::run() {
+void ScriptRunner::showSaved(const compare::SavedResult& saved) {
+    m_runDue.stop();
+    m_typoDue.stop();
+    m_left->setTarget({});
+    m_right->setTarget(std::nullopt);
+    m_controller.showSaved(saved.result);
+    m_focus.clear();
+    m_focus.show(saved.result, true);
+    QStringList titles;
+    for (int side = 0; side < std::ssize(saved.result->runs); ++side)
+        titles.append(toQt(saved.result->title(side)));
+    QString notice = tr("This is a saved run on %1. Nothing runs here until you edit or run the script.")
+                         .arg(titles.join(tr(" and ")));
+    if (!saved.saved.leftOut.empty())
+        notice += tr(" The values of %1 were too many to save.").arg(toQt(briefList(saved.saved.leftOut)));
+    m_files.running().notices().ask(notice, {{"savedRunOk", tr("OK"), [] {}}});
+}
+
+void ScriptRunner::audit() {
+    if (!m_files.refusesForProgram())
+        start(true);
+}
+
+void ScriptRunner::start(bool audits) {
+    if (std::exchange(m_files.running().settings().saved, nullptr))
+        m_files.running().notices().hide();
     m_runDue.stop();
     m_typoDue.stop();
     m_isTyping = false;
@@ -114,13 +143,15 @@ void ScriptRunner::run() {
     m_files.script().settings().grants = m_consent->grants();
     m_files.openKernelsOfScript(toQt(origin().path));
     const bool mayRun = m_consent->covers(
-        targets, [this] { run(); }, [this] { runOn({}, std::nullopt); });
+        targets, [this, audits] { start(audits); }, [this] { runOn({}, std::nullopt); });
     if (!mayRun && m_focus.latest()) {
         emit editedWithoutRunning();
         return;
     }
     if (!mayRun) // a file that has just been opened gets its pictures from the engine meanwhile
         targets = {Target()};
+    if (audits)
+        return m_controller.audit(targets[0], m_files.scriptEditor().script(), origin());
     const bool showsStep = !m_focus.showsTheEnd() && m_focus.pictured() && !m_focus.pictured()->run().tensors.empty();
     m_controller.run(targets, m_files.scriptEditor().script(), origin(),
                      showsStep ? m_focus.pictured()->run().tensors[0].name : m_focus.tensorName());

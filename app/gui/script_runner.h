@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/run_controller.h"
+#include "core/checks/compare/saved_result.h"
 
 #include <QTimer>
 
@@ -29,7 +30,9 @@ public:
 
     /// Starts afresh with the script that the tabs now have, and its own targets.
     void beginScript();
-    void run();
+    void run() { start(false); }
+    /// Runs the script on the first target alone, and repeats each call there on contiguous copies.
+    void audit();
     void stop() { m_controller.stop(); }
     /// Whether the chosen targets run as the user types.
     bool isLive() const { return isNative() ? m_livesWhenNative : m_lives; }
@@ -48,6 +51,8 @@ signals:
 
 private:
     bool isNative() const;
+    void start(bool audits);
+    void showSaved(const compare::SavedResult& saved);
     void runOn(const record::Target& left, const std::optional<record::Target>& right);
     void runProgram();
     void followEdit();

@@ -110,7 +110,12 @@ Panes panesFor(Task task) {
     switch (task) {
     case Task::Gradients:
         return {{"script", nullptr, beside, 37, 54},
-                {"gradients", "script", beside, 63, 58, {"values", "flow", "gradcheck", "errors", "sweep", "speed"}},
+                {"gradients",
+                 "script",
+                 beside,
+                 63,
+                 58,
+                 {"values", "flow", "layers", "gradcheck", "errors", "sweep", "speed"}},
                 {"trace", "script", below, 37, 46, {"builder", "findings", "output", "explain", "launch", "origin"}},
                 {"layout", "gradients", below, 63, 42, {"graph", "tensors"}}};
     case Task::Errors:
@@ -121,24 +126,28 @@ Panes panesFor(Task task) {
         return {{"script", nullptr, beside, 44, 62},
                 {"layout", "script", beside, 56, 55, {"graph", "errors", "sweep", "speed"}},
                 {"findings", "script", below, 44, 38, {"trace", "builder", "output", "explain", "origin"}},
-                {"launch", "layout", below, 56, 45, {"values", "gradients", "flow", "gradcheck"}}};
+                {"launch", "layout", below, 56, 45, {"values", "gradients", "flow", "layers", "gradcheck"}}};
     case Task::Debugger:
         return {{"script", nullptr, beside, 50, 50},
                 {"layout", "script", beside, 50, 60, {"graph", "errors", "sweep", "speed", "values", "gradients"}},
                 {"variables", "script", below, 50, 29, {"findings", "trace", "builder", "output", "explain"}},
                 {"shared", "variables", below, 50, 21, {"barriers"}},
-                {"origin", "layout", below, 50, 40, {"launch", "tensors", "flow", "gradcheck"}}};
+                {"origin", "layout", below, 50, 40, {"launch", "tensors", "flow", "layers", "gradcheck"}}};
     case Task::Model:
         return {{"script", nullptr, beside, 37, 48},
                 {"graph", "script", beside, 63, 62, {"layout", "errors", "sweep", "speed"}},
                 {"trace", "script", below, 37, 52, {"builder", "findings", "output", "explain", "launch", "origin"}},
-                {"tensors", "graph", below, 63, 38, {"values", "gradients", "flow", "gradcheck"}}};
+                {"tensors", "graph", below, 63, 38, {"values", "gradients", "flow", "layers", "gradcheck"}}};
     default:
-        return {
-            {"script", nullptr, beside, 37, 52},
-            {"layout", "script", beside, 63, 68, {"graph", "errors", "sweep", "speed"}},
-            {"trace", "script", below, 37, 48, {"builder", "findings", "output", "origin"}},
-            {"tensors", "layout", below, 63, 32, {"values", "gradients", "flow", "gradcheck", "explain", "launch"}}};
+        return {{"script", nullptr, beside, 37, 52},
+                {"layout", "script", beside, 63, 68, {"graph", "errors", "sweep", "speed"}},
+                {"trace", "script", below, 37, 48, {"builder", "findings", "output", "origin"}},
+                {"tensors",
+                 "layout",
+                 below,
+                 63,
+                 32,
+                 {"values", "gradients", "flow", "layers", "gradcheck", "explain", "launch"}}};
     }
 }
 
@@ -151,8 +160,8 @@ Panes panesForLesson() {
              Qt::Horizontal,
              34,
              43,
-             {"values", "gradients", "trace", "findings", "output", "launch", "flow", "gradcheck", "variables",
-              "shared", "barriers", "origin"}}};
+             {"values", "gradients", "trace", "findings", "output", "launch", "flow", "layers", "gradcheck",
+              "variables", "shared", "barriers", "origin"}}};
 }
 
 Panes panesForPresenting(bool showsLesson) {

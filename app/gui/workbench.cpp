@@ -17,10 +17,10 @@
 #include "views/graph/graph_panel.h"
 #include "views/kernel/launch_panel.h"
 #include "views/layout/layout_panel.h"
-#include "views/numbers/flow_panel.h"
 #include "views/numbers/gradcheck_panel.h"
 #include "views/numbers/numbers_panel.h"
 #include "views/numbers/speed_panel.h"
+#include "views/numbers/step_chart_panel.h"
 #include "views/script/script_editor.h"
 #include "views/sweep/sweep_panel.h"
 #include "views/teach/explain_panel.h"
@@ -79,7 +79,8 @@ void Workbench::addDocks(Workers& workers) {
                new Dock("graph", tr("Autograd graph"), new GraphPanel(m_focus)),
                new Dock("values", tr("Values"), new NumbersPanel(m_focus, workers, NumbersPanel::ValuesOfTensor)),
                new Dock("gradients", tr("Gradients"), new NumbersPanel(m_focus, workers, NumbersPanel::Gradient)),
-               new Dock("flow", tr("Gradient flow"), new FlowPanel(m_focus)),
+               new Dock("flow", tr("Gradient flow"), new StepChartPanel(m_focus, StepChartPanel::GradientFlow)),
+               new Dock("layers", tr("Error by layer"), new StepChartPanel(m_focus, StepChartPanel::LayerErrors)),
                new Dock("gradcheck", tr("Finite differences"), new GradcheckPanel(m_focus, workers)),
                new Dock("trace", tr("Trace"), new TracePanel(m_focus)),
                new Dock("tensors", tr("Tensors"), new TensorsPanel(m_focus)),
@@ -169,6 +170,8 @@ void Workbench::followResult() {
     else
         m_followsNextResult = true;
     followGradients();
+    if (latest && latest->run().audit)
+        reveal("layers");
 }
 
 /// The panels never move because of an edit, only for another script or other targets.
@@ -249,7 +252,7 @@ void Workbench::markOutdatedPanels() {
     const bool isOutdated = m_focus.isOutdated() && m_focus.latest();
     for (const char* id : {"errors", "findings", "layout"}) // the layout has a notice of its own for an older picture
         dock(id).setOutdated(isOutdated);
-    for (const char* id : {"trace", "output", "graph", "flow"})
+    for (const char* id : {"trace", "output", "graph", "flow", "layers"})
         dock(id).setOutdated(isOutdated || m_focus.traced() != m_focus.latest());
     for (const char* id : {"values", "gradients", "gradcheck", "launch", "explain", "speed", "variables", "shared",
                            "barriers", "origin"})

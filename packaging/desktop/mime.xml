@@ -17,4 +17,8 @@
     <comment>safetensors file</comment>
     <glob pattern="*.safetensors"/>
   </mime-type>
+  <mime-type type="application/x-stridescope-run">
+    <comment>stridescope saved run</comment>
+    <glob pattern="*.stridescope"/>
+  </mime-type>
 </mime-info>
