@@ -63,6 +63,8 @@ def _users_line() -> str:
 class Call:
     """`error` is what it raised; without one, it made a NaN."""
 
+    module = ""
+
     def __init__(self, func: Any, args: Any, kwargs: Arguments, error: Exception | None = None) -> None:
         self.error = error
         self._func = func
@@ -79,6 +81,10 @@ class Call:
         return f"{self.op}{self.place} " + (
             f"raised {type(self.error).__name__}" if self.error else "made the first NaN"
         )
+
+    @property
+    def placed_reason(self) -> str:
+        return f"{self.reason}, in the module {self.module}" if self.module else self.reason
 
     def _spellings(self) -> Iterator[tuple[str, Callable[..., object]]]:
         owners = {"torch": torch, "torch.nn.functional": torch.nn.functional, "torch.linalg": torch.linalg}
@@ -132,5 +138,7 @@ class Call:
             is_tensor = isinstance(value, torch.Tensor) and not keeps_grad
             return detached.setdefault(id(value), value.detach()) if is_tensor else value
 
-        remarks = f"# {self.reason}, at\n{comment(self._line)}" + (comment(str(self.error)) if self.error else "")
+        remarks = f"# {self.reason}, at\n{comment(self._line)}"
+        remarks += comment(f"in the module {self.module}") if self.module else ""
+        remarks += comment(str(self.error)) if self.error else ""
         return Script(path, tree_map(detach, named)).write(remarks, ending)

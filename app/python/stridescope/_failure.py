@@ -15,6 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Arguments, Call, copied, has_nan
 from ._launches import LaunchWatch
+from ._running_modules import RunningModules
 from ._script import is_capturable, tensors_in, unobserved
 
 # What these return or overwrite may be memory that nothing has written yet.
@@ -23,11 +24,15 @@ MAKE_NO_VALUES = ("empty", "new_empty", "resize", "set_", "lift_fresh", "_unsafe
 
 
 class CaptureFailure:
-    """After the block, `path` is the script that was written and `reason` says why; both are None if all went well."""
+    """After the block, `path` is the script that was written and `reason` says why. `op` is the call that failed,
+    and `module` the one that it ran in, as `named_modules` has it. All are None if all went well."""
 
     def __init__(self, path: str | os.PathLike[str], nan: bool) -> None:
         self.path: pathlib.Path | None = None
         self.reason: str | None = None
+        self.module: str | None = None
+        self.op: str | None = None
+        self._running = RunningModules()
         self._destination = pathlib.Path(path).absolute()
         self._watches_nan = nan
         self._modes = contextlib.ExitStack()
@@ -57,24 +62,29 @@ class CaptureFailure:
     def _write(self, call: Call) -> None:
         if self.reason:
             return
-        self.reason = call.reason
+        self.reason, self.module, self.op = call.reason, call.module, call.op
         self._suspect = None
         try:
             with unobserved():
                 self.path = call.write(self._destination)
-            print(f"stridescope: {self.reason}; wrote {self.path}", file=sys.stderr)
+            print(f"stridescope: {call.placed_reason}; wrote {self.path}", file=sys.stderr)
         except (OSError, TypeError, ValueError, RuntimeError) as error:  # the program's own failure matters more
             print(f"stridescope: {self.reason}, but it could not be captured: {error}", file=sys.stderr)
 
     def _note_error(self, func: Any, args: Any, kwargs: Arguments, error: Exception) -> None:
         """The innermost call comes first. Nothing is written yet, since the program may catch the error."""
         if not (self._raised and self._raised.error is error):
-            self._raised = Call(func, args, kwargs, error)
+            self._raised = self._placed(Call(func, args, kwargs, error))
+
+    def _placed(self, call: Call) -> Call:
+        call.module = self._running.place_of(call.op).module
+        return call
 
     def _run_op(self, func: Any, args: Any, kwargs: Arguments) -> object:
         self._launches.catch_up()
         schema = func._schema
         name = schema.name.split("::")[1]
+        self._running.place_of(name)
         given = {**{argument.name: value for argument, value in zip(schema.arguments, args)}, **kwargs}
         written = [each.name for each in schema.arguments if each.alias_info and each.alias_info.is_write]
         is_view = not written and any(each.alias_info for each in schema.returns)
@@ -102,9 +112,9 @@ class CaptureFailure:
         elif was_given and self._suspect:
             self._write(self._suspect[0])
         elif not was_given and node:
-            self._suspect = (call(), node, storages)
+            self._suspect = (self._placed(call()), node, storages)
         elif not was_given:
-            self._write(call())
+            self._write(self._placed(call()))
 
 
 class _Ops(TorchDispatchMode):

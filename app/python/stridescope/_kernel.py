@@ -47,17 +47,25 @@ def _is_in_host_memory(device: torch.device) -> bool:
     return device.type == "cpu" or bool(device.type == "cuda" and simulated_gpu and simulated_gpu.is_installed())
 
 
+def _program() -> str:
+    if __package__:
+        from ._program import find_program
+
+        return find_program()
+    # A PyTorch target has this file alone, as the module `stridescope`.
+    if program := os.environ.get("STRIDESCOPE_PROGRAM") or shutil.which("stridescope"):
+        return program
+    raise RuntimeError("kernels need the stridescope program on PATH, or named by STRIDESCOPE_PROGRAM")
+
+
 class _Server:
     """The program, which asks for the memory that a kernel touches."""
 
     def __init__(self) -> None:
-        program = os.environ.get("STRIDESCOPE_PROGRAM") or shutil.which("stridescope")
-        if not program:
-            raise RuntimeError("kernels need the stridescope program on PATH, or named by STRIDESCOPE_PROGRAM")
         # It looks for NVIDIA's wheels in these folders.
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         self.process = subprocess.Popen(
-            [program, "kernel-server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [_program(), "kernel-server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
         )
         self._to, self._from = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
 

@@ -13,6 +13,7 @@ from typing import Any, Callable, Iterator
 import torch
 
 from ._call import Arguments, Call, copied
+from ._gpu import simulated_launches
 from ._kernel_calls import ExtensionCall, TritonCall
 from ._script import cells_of, is_capturable, tensors_in, unobserved
 
@@ -20,17 +21,12 @@ from ._script import cells_of, is_capturable, tensors_in, unobserved
 OnNan = Callable[[Callable[[], Call], "list[torch.Tensor]", bool], None]
 
 
-def _simulated_launches() -> Any:
-    package = sys.modules.get("stridescope_gpu")
-    return sys.modules["stridescope_gpu.launches"] if package and package.is_installed() else None
-
-
 @contextlib.contextmanager
-def _only_looking() -> Iterator[None]:
+def only_looking() -> Iterator[None]:
     """The simulated GPU must not take our reads of a partly written tensor for the program's."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(unobserved())
-        if launches := _simulated_launches():
+        if launches := simulated_launches():
             launches.count_reads(False)
             stack.callback(launches.count_reads, True)
         yield
@@ -42,7 +38,7 @@ def _floats_in(value: object) -> list[torch.Tensor]:
 
 def _written_part(tensor: torch.Tensor) -> torch.Tensor:
     """The simulated GPU marks unwritten memory with a NaN of its own."""
-    launches = _simulated_launches()
+    launches = simulated_launches()
     return launches.without_unwritten(tensor) if launches else tensor
 
 
@@ -51,7 +47,7 @@ class _Launch:
 
     def __init__(self, arguments: object) -> None:
         self._arguments = arguments
-        with _only_looking():
+        with only_looking():
             self.before = copied(arguments)
             for tensor in _floats_in(self.before):
                 cells = cells_of(tensor, tensor.dtype)
@@ -59,7 +55,7 @@ class _Launch:
 
     def report(self, result: object, call: Callable[[], Call], on_nan: OnNan) -> None:
         """A NaN that was overwritten is no input: it may be whatever `empty` had found in that memory."""
-        with _only_looking():
+        with only_looking():
             given = _floats_in(self._arguments)
             was_given = False
             with_new_nan = []

@@ -1,0 +1,5 @@
+"""`python -m stridescope` is the command."""
+
+from ._program import main
+
+main()
