@@ -27,10 +27,7 @@ libdw=$(c++ -print-file-name=libdw.so.1)
 glibc='/(ld-linux[^/]*|libc|libm|libmvec|libdl|librt|libpthread)\.so'
 for library in "$openblas" "$libdw" $(ldd "$top"/bin/* "${own_libraries[@]}" "$openblas" "$libdw" | awk '$2 == "=>" { print $3 }' | grep -Ev "$glibc" | sort -u); do
     cp -L "$library" "$top/lib"
-    real=$(realpath "$library")
-    if package=$(dpkg-query -S "$real" 2>/dev/null || dpkg-query -S "${real#/usr}" 2>/dev/null); then
-        cp "/usr/share/doc/${package%%:*}/copyright" "$top/share/licenses/${package%%:*}" || true # slim systems drop them
-    fi
+    "$root/packaging/copy_licences.sh" "$top/share/licenses" "$library"
 done
 
 strip "$top"/bin/* "${own_libraries[@]}"

@@ -13,7 +13,7 @@ namespace stridescope::gpu::inline lines {
 namespace {
 
 void* libdwSymbol(const char* name) {
-    static void* const library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+    static void* const library = dlopen(STRIDESCOPE_DW_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     void* symbol = library ? dlsym(library, name) : nullptr;
     if (!symbol)
         throw Unsupported("finding the lines of a kernel needs libdw.so.1, which is not installed")

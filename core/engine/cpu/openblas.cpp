@@ -26,7 +26,7 @@ OpenBlas load() {
         setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
     else if (widestInstructionSet() == InstructionSet::Avx2)
         setenv("OPENBLAS_CORETYPE", __builtin_cpu_is("amd") ? "Zen" : "Haswell", 0);
-    void* library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+    void* library = dlopen(STRIDESCOPE_BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         throw DeviceError("matrix products need OpenBLAS, which did not load: {}", dlerror())
             .withHint("install the package libopenblas0");
