@@ -1,6 +1,7 @@
 #include "tests/fuzz/readers.h"
 
 #include "core/checks/compare/result.h"
+#include "core/checks/compare/saved_result.h"
 #include "core/checks/inspect/picture_choice.h"
 #include "core/formats/npy.h"
 #include "core/formats/safetensors.h"
@@ -108,6 +109,16 @@ void readFrames(std::string_view bytes) {
     tensorsToPicture(result.run(), request.script);
 }
 
+/// The frames of a saved run, which a fuzzer could not get past their checksum, as far as the window takes them.
+void readSavedFrames(std::string_view bytes) {
+    const std::shared_ptr<const Result> result = savedResultOf(savedRunIn(bytes)).result;
+    result->troubledRow();
+    for (const NamedTensor& tensor : tensorsToPicture(result->run(), result->request.script)) {
+        result->differenceIn(tensor);
+        savedTile(result->run(), {tensor.storage, tensor.dtype, tensor.layout, 4, 4});
+    }
+}
+
 /// Also runs each kernel for a short while, with a valid pointer for every parameter.
 void readPtx(std::string_view text) {
     PtxLauncher launcher{std::string(text)};
@@ -122,9 +133,9 @@ void readPtx(std::string_view text) {
 } // namespace
 
 bool feedReader(std::string_view reader, std::string_view bytes) {
-    if (reader == "protocol") {
+    if (reader == "protocol" || reader == "saved") {
         try {
-            readFrames(bytes);
+            reader == "saved" ? readSavedFrames(bytes) : readFrames(bytes);
             return true;
         } catch (const protocol::ProtocolError&) {
             return false;

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 seconds=$1
 shift
-(($# > 0)) || set -- script paste data protocol ptx
+(($# > 0)) || set -- script paste data protocol saved ptx
 
 # What a worker answers for a script, without its greeting.
 record_frames() {
@@ -33,11 +33,16 @@ for reader; do
     paste) cp resources/lessons/*.md resources/examples/*.py tests/fuzz/seeds/*.txt "$corpus" ;;
     data) cp tests/data/*.{pt,npy,npz,safetensors} "$corpus" ;;
     ptx) cp tests/fuzz/seeds/*.ptx "$corpus" ;;
+    saved) for script in resources/examples/[1-4]*.py resources/examples/kernels/no-strides.py; do
+        build/bin/stridescope compare "$script" --on sim --on sim,dense --allow-native --save "$corpus.stridescope" >/dev/null || true
+        python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()[40:]))' \
+            <"$corpus.stridescope" >"$corpus/${script##*/}"
+    done ;;
     protocol) for script in resources/examples/[1-4]*.py tests/fuzz/seeds/*-*.txt; do
         record_frames "$script" >"$corpus/${script##*/}"
     done ;;
     esac
-    declare -A longest=([script]=1000 [paste]=2000 [data]=4096 [protocol]=16384 [ptx]=8192)
+    declare -A longest=([script]=1000 [paste]=2000 [data]=4096 [protocol]=16384 [saved]=65536 [ptx]=8192)
     STRIDESCOPE_FUZZ_READER=$reader build-fuzz/bin/fuzzer "$corpus" -max_total_time="$seconds" -max_len="${longest[$reader]}" \
         -timeout=10 -artifact_prefix="build-fuzz/$reader-" -print_final_stats=1
 done

@@ -1,6 +1,7 @@
 #include "tests/support/processes.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_driver.h"
+#include "views/plots/chart.h"
 #include "views/script/script_editor.h"
 
 #include <QClipboard>
@@ -84,6 +85,60 @@ private slots:
         QTRY_VERIFY(readFileIfThere(folder.filePath("g.csv")).starts_with("0.25,0.25,"));
         QVERIFY(user.paste("y = torch.ones(2)"));
         QCOMPARE(user.messageAfter([&] { user.trigger("file.saveGradient"); }), "y has no gradient to save.");
+    }
+
+    void aSavedRunOpensWithoutItsFilesAndRunsNothing() {
+        const QTemporaryDir folder;
+        const QString saved = folder.filePath("fault.stridescope");
+        QString verdict;
+        {
+            const QTemporaryDir original;
+            for (const char* file : {"no-strides.py", "no-strides.cu"})
+                QVERIFY(QFile::copy(sourcePath("resources/examples/kernels/") + file, original.filePath(file)));
+            const WindowDriver sender;
+            sender.window->open(original.filePath("no-strides.py"));
+            QVERIFY(sender.settles() && sender.click("kernelsYes"));
+            QTRY_VERIFY_WITH_TIMEOUT(sender.label("verdict").contains("strides"), 60'000);
+            QVERIFY(sender.settles());
+            verdict = sender.label("verdict");
+            saveAs(sender, "file.saveRun", saved);
+            QTRY_VERIFY(QFile::exists(saved));
+        }
+        const WindowDriver user;
+        user.window->open(saved);
+        QTRY_COMPARE(user.label("verdict"), verdict);
+        const auto shown = user.window->focus().latest();
+        QVERIFY(user.find<QPlainTextEdit>("kernelEditor").toPlainText().contains("__global__"));
+        QVERIFY(user.window->focus().launch());
+        QVERIFY(user.clickTab("Finite differences"));
+        QVERIFY(user.clickTab("Speed"));
+        QCOMPARE(user.window->focus().latest(), shown);
+
+        QVERIFY(user.trigger("run.run"));
+        QVERIFY(user.window->focus().latest() != shown);
+    }
+
+    void anAuditPlotsTheErrorOfEachLayer() {
+        const WindowDriver user;
+        QVERIFY(user.trigger("file.new"));
+        QVERIFY(user.paste(R"(import torch
+class Flat(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, t):
+        return t.as_strided(t.shape, (t.size(1), 1)).clone()
+class Turn(torch.nn.Module):
+    def forward(self, t):
+        return Flat.apply(t.t())
+net = torch.nn.Sequential(torch.nn.Linear(4, 3), Turn())
+y = net(torch.rand(2, 4))
+)"));
+        QVERIFY(user.trigger("run.audit"));
+        QVERIFY(user.label("verdict").contains("Flat in 1 goes wrong"));
+        QVERIFY(user.isInFront("layers"));
+        const panels::ChartData& chart = user.find<panels::Chart>("chart", "layers").chartData();
+        QCOMPARE(chart.xTicks.size(), 2);
+        QCOMPARE(chart.series[2].points.size(), 1);
+        QCOMPARE(chart.series[2].points[0].x, 1);
     }
 
     void aDecimalCommaChangesNothing() {
