@@ -1,0 +1,138 @@
+"""`audit`, and `compare` with `dtype=` and `compile`, on models in real PyTorch."""
+
+import sys
+
+import pytest
+
+MODEL = """
+import torch
+from torch import nn
+{definitions}
+class Layer(nn.Module):
+    def __init__(self, mlp):
+        super().__init__()
+        self.up, self.mlp, self.norm = nn.Linear({width}, {width}), mlp, nn.LayerNorm({width})
+    def forward(self, t):
+        return self.norm(t + self.mlp(self.up(t)))
+net = nn.Sequential(Layer(nn.GELU()), Layer(Suspect()), Layer(nn.Tanh()))
+x = torch.randn({rows}, {width})
+y = net(x)
+(y * y.detach().flip(0)).sum().backward()
+"""
+
+
+def model(definitions, rows=6, width=8):
+    return MODEL.format(definitions=definitions, rows=rows, width=width)
+
+
+def first_error(document):
+    found = next(each for each in document["findings"] if each["severity"] == "error")
+    return found["kind"], found.get("module"), found.get("op")
+
+
+SAVES_A_VIEW = """
+class Square(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, t):
+        ctx.save_for_backward(t)
+        return t * t
+    @staticmethod
+    def backward(ctx, g):
+        (t,) = ctx.saved_tensors
+        return 2 * g * t{}.as_strided(t.shape, (t.size(1), 1))
+class Suspect(nn.Module):
+    def forward(self, t):
+        return Square.apply(t.t()).t()
+"""
+
+
+@pytest.mark.parametrize("sizes", [(6, 8), (300, 64)])
+def test_audit_finds_a_backward_that_misreads_what_it_saved(command, sizes):
+    document = command("audit", model(SAVES_A_VIEW.format(""), *sizes))
+    assert first_error(document) == ("wrong-gradient", "1.mlp", "Square")
+    assert [each["severity"] for each in document["findings"]].count("error") == 1
+    assert "Layer" not in document["findings"][0]["reproducer"]
+
+
+def test_audit_leaves_a_correct_model_as_it_was(command):
+    script = model(SAVES_A_VIEW.format(".contiguous()"), 300, 64)
+    script += "norm = nn.BatchNorm1d(300)\nz = norm(y.t())\n"
+    script += "print(norm.running_mean.sum(), net[0].up.bias.grad, torch.rand(()))"
+    document = command("audit", script)
+    assert document["verdict"] == "clean"
+    assert document["repeated"] > 5
+    assert document["output"] == command("run", script)["output"]
+
+
+def test_audit_repeats_the_wrapper_of_a_triton_kernel(command):
+    pytest.importorskip("triton")
+    script = """
+        import torch, triton, triton.language as tl
+        @triton.jit
+        def copy_kernel(x, y, n, BLOCK: tl.constexpr):
+            at = tl.arange(0, BLOCK)
+            tl.store(y + at, tl.load(x + at, mask=at < n), mask=at < n)
+        def copy(t):
+            out = torch.empty(t.shape, device=t.device)
+            copy_kernel[(1,)](t, out, t.numel(), BLOCK=32)
+            return out
+        class Turn(torch.nn.Module):
+            def forward(self, t):
+                return copy(t.t())
+        y = torch.nn.Sequential(torch.nn.ReLU(), Turn())(torch.rand(3, 4, device="cuda"))
+    """
+    assert first_error(command("audit", script)) == ("wrong-value", "1", "copy")
+
+
+def test_audit_is_not_clean_if_it_could_not_repeat_a_call(command):
+    script = """
+        import torch
+        class Gather(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, t, stride):
+                return t.as_strided(t.shape, (stride, 1)).clone()
+        x = torch.rand(3, 9)[:, :4]
+        y = Gather.apply(x, x.stride(0))
+    """
+    document = command("audit", script)
+    assert document["verdict"] == "inconclusive"
+    assert "strides as numbers" in document["unchecked"][0]
+
+
+OVERFLOWS = """
+class Suspect(nn.Module):
+    def forward(self, t):
+        wide = (t.abs() + 1) * {0}
+        return wide * wide / {0} / {0}
+"""
+
+
+@pytest.mark.parametrize("sizes", [(6, 8), (300, 64)])
+def test_an_overflow_in_float16_names_its_module(command, sizes):
+    document = command(
+        "compare", model(OVERFLOWS.format(1000), *sizes), "--on", f"torch={sys.executable},dtype=float16"
+    )
+    assert first_error(document) == ("value", "1.mlp", "mul")
+    errors = {each["module"]: each["error"] for each in document["layers"] if each["phase"] == "forward"}
+    assert errors["0.norm"] < 0.01
+    assert errors["1.mlp"] == "inf"
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64"])
+def test_coarser_rounding_is_clean(command, dtype):
+    document = command("compare", model(OVERFLOWS.format(2), 300, 64), "--on", f"torch={sys.executable},dtype={dtype}")
+    assert document["verdict"] == "clean", document["message"]
+
+
+def test_a_difference_under_compile_names_its_module(command):
+    script = """
+        import torch
+        class Suspect(torch.nn.Module):
+            def forward(self, t):
+                return t + (1 if torch.compiler.is_compiling() else 2)
+        net = torch.nn.Sequential(torch.nn.Identity(), Suspect())
+        x = torch.rand(3)
+        y = net(x)
+    """
+    document = command("compare", script, "--on", f"torch={sys.executable},compile")
+    assert first_error(document) == ("value", "1", "Suspect")
