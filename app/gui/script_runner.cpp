@@ -103,7 +103,7 @@ void ScriptRunner::runOn(const Target& left, const std::optional<Target>& right)
 void ScriptRunner::showSaved(const compare::SavedResult& saved) {
     m_runDue.stop();
     m_typoDue.stop();
-    m_left->setTarget({});
+    m_left->setTarget(Target());
     m_right->setTarget(std::nullopt);
     m_controller.showSaved(saved.result);
     m_focus.clear();
