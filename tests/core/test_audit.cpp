@@ -16,8 +16,8 @@ using namespace stridescope::test;
 class AuditTest : public QObject {
     Q_OBJECT
 
-    /// Its Function gets the halves of a chunk, and a transposed gradient. It reads what is not made contiguous as if
-    /// it were.
+    /// Its Function gets the halves of a chunk, and a gradient with padded rows. It reads what is not made contiguous
+    /// as if it were.
     static std::string gatedModel(std::string_view forward, std::string_view backward) {
         return fmt::format(R"(import torch
 from torch import nn
@@ -35,7 +35,7 @@ class Product(torch.autograd.Function):
         return flat(g{}) * b, g * a
 class Gate(nn.Module):
     def forward(self, t):
-        return Product.apply(*t.chunk(2, -1)).t()
+        return torch.cat([Product.apply(*t.chunk(2, -1)), t], 1)[:, :4].t()
 net = nn.Sequential(nn.Linear(4, 8), nn.Dropout(0.2), nn.Sequential(Gate()), nn.Linear(3, 2))
 x = torch.rand(3, 4)
 (net(x) ** 2).sum().backward()

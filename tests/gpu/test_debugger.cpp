@@ -253,7 +253,7 @@ private slots:
         writeFile(m_folder.filePath("endless.cu"),
                   "__global__ void k(int* y) {\n    for (int i = 0; i >= 0; i = (i + 1) % 9)\n        y[0] += i;\n}\n");
         const Request request{.script = "import torch, stridescope\nstridescope.kernel('endless.cu', 'k')[1, "
-                                        "1](torch.zeros(1, dtype=torch.int32))\n",
+                                        "1](torch.zeros(1, dtype=torch.int32).cuda())\n",
                               .recording = Recording::Trace,
                               .origin = {m_folder.filePath("s.py").toStdString(), true}};
         const auto run = std::make_shared<Run>(targets::workerRunner({}, std::chrono::milliseconds(300))(request));

@@ -10,7 +10,7 @@ namespace stridescope::test {
 
 /// A script that has run on a worker, and can be looked into.
 struct Replayed {
-    explicit Replayed(record::Request request, const std::string& target = "auto")
+    explicit Replayed(record::Request request, const std::string& target = "cpu")
         : replay(record::Target::parse(target), withHistory(std::move(request)), means) {}
 
     static record::Request withHistory(record::Request request) {

@@ -130,7 +130,7 @@ class Turn(torch.nn.Module):
     def forward(self, t):
         return Flat.apply(t.t())
 net = torch.nn.Sequential(torch.nn.Linear(4, 3), Turn())
-y = net(torch.rand(2, 4))
+y = net(torch.rand(4, 2).t())
 )"));
         QVERIFY(user.trigger("run.audit"));
         QVERIFY(user.label("verdict").contains("Flat in 1 goes wrong"));

@@ -139,18 +139,21 @@ private slots:
         user.window->open(rowSum(""));
         QVERIFY(user.settles() && user.click("kernelsYes"));
         QTRY_VERIFY_WITH_TIMEOUT(user.label("verdict").contains("rowsum"), 60'000);
-        QVERIFY(press(user, "startDebugging") && press(user, "debug.nextFinding.button"));
+        QVERIFY(user.settles());
+        QVERIFY(press(user, "startDebugging"));
+        QVERIFY(press(user, "debug.nextFinding.button"));
         QVERIFY(user.isInFront("barriers"));
         QCOMPARE(user.label("barrierSummary"), "No barrier lies between the two accesses, so either may come first.");
         const QString later = user.label("debugStatus");
         QVERIFY(press(user, "earlierAccess"));
         QVERIFY(user.label("debugStatus") != later);
         QVERIFY(press(user, "debug.nextFinding.button"));
-        QCOMPARE(user.find<KernelEditor>("kernelEditor").stopMarks().line, 5);
+        QCOMPARE(user.label("debugStatus"), later);
     }
 
     void aClickOnAnElementShowsItsOrigin() {
         const WindowDriver user;
+        QVERIFY(user.trigger("file.new"));
         QVERIFY(user.paste("import torch\nx = torch.arange(6.).view(2, 3)\nh = x * 2\ny = h.t()\n"));
         user.window->focus().setTensor("y");
         QVERIFY(user.settles());

@@ -124,8 +124,9 @@ private slots:
         QVERIFY(open(user, gapScript));
         QVERIFY(user.click("kernelsYes"));
         QVERIFY(user.settles());
-        SS_CONTAINS(user.label("verdict").toStdString(), "copy.cu:3");
-        SS_CONTAINS(user.label("verdictDetail").toStdString(), "After that, line 6 stops with AssertionError");
+        SS_CONTAINS(user.label("verdict").toStdString(), "copy reads the padding between the rows of x");
+        SS_CONTAINS(user.label("verdictDetail").toStdString(), "copy.cu:3");
+        SS_CONTAINS(user.label("verdictDetail").toStdString(), "y[1, 0] is 4 where 6 is expected (script line 6)");
 
         QVERIFY(user.isInFront("dock.findings"));
         auto& findings = user.find<QTextBrowser>("findings");
