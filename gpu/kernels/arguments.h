@@ -110,7 +110,12 @@ struct IndexArguments {
     bool isProduct = false;
     Array operands[3]; ///< Without an index the loop alone names the cells.
     int64_t indexStride = 1;
-    Global claims; ///< For each cell of the table, 1 + the last position that writes it.
+    /// A scatter keeps, in a slot for each cell, 1 + the last position that writes the cell.
+    Global claims;
+    /// Where few of many cells are written, the slots form a hash table, and this holds 1 + the cell of each.
+    Global claimedCells;
+    int slotBits = 0;      ///< That hash table has 2 to this power of slots.
+    int64_t firstCell = 0; ///< The number of the cell at the table's offset 0.
     Loop<3> loop;
 };
 

@@ -38,6 +38,23 @@ SS_INLINE Claim<Index> ownClaim(int pack) {
     return firstOwnPosition<packs, Index>() + pack * blockDim.x + 1;
 }
 
+/// The claim on the cell at `offset`. With a hash table, the first thread to ask for a cell takes a free slot for it.
+template <class Index>
+SS_INLINE Claim<Index>& claimOn(const IndexArguments& given, Index offset) {
+    const auto cell = static_cast<uint64_t>(given.firstCell + offset);
+    if (given.claimedCells.address == 0)
+        return elementAt<Claim<Index>>(given.claims, static_cast<Index>(cell));
+    constexpr uint64_t goldenRatio = 0x9E3779B97F4A7C15;
+    const auto key = static_cast<Claim<Index>>(cell + 1);
+    auto slot = static_cast<Index>(cell * goldenRatio >> (64 - given.slotBits));
+    while (true) {
+        const Claim<Index> holder = atomicCAS(&elementAt<Claim<Index>>(given.claimedCells, slot), Claim<Index>{0}, key);
+        if (holder == 0 || holder == key)
+            return elementAt<Claim<Index>>(given.claims, slot);
+        slot = (slot + 1) & ((Index{1} << given.slotBits) - 1);
+    }
+}
+
 /// Threads run in no order, so of the positions that write one cell the last has to be found before any writes.
 template <class Index>
 __global__ void __launch_bounds__(blockThreads) claim(SS_GIVEN(IndexArguments) given) {
@@ -45,7 +62,7 @@ __global__ void __launch_bounds__(blockThreads) claim(SS_GIVEN(IndexArguments) g
 #pragma unroll
     for (int pack = 0; pack < packs; ++pack) {
         if (isLive(own.live, pack))
-            atomicMax(&elementAt<Claim<Index>>(given.claims, own.offsets[Slot::Table].at[pack]), ownClaim<Index>(pack));
+            atomicMax(&claimOn<Index>(given, own.offsets[Slot::Table].at[pack]), ownClaim<Index>(pack));
     }
 }
 
@@ -56,9 +73,7 @@ __global__ void __launch_bounds__(blockThreads) place(SS_GIVEN(IndexArguments) g
 #pragma unroll
     for (int pack = 0; pack < packs; ++pack) {
         if (isLive(own.live, pack))
-            winners |=
-                Live{elementAt<Claim<Index>>(given.claims, own.offsets[Slot::Table].at[pack]) == ownClaim<Index>(pack)}
-                << pack;
+            winners |= Live{claimOn<Index>(given, own.offsets[Slot::Table].at[pack]) == ownClaim<Index>(pack)} << pack;
     }
     storeLanes<1>(given.operands[Slot::Table], own.offsets[Slot::Table], winners,
                   loadLanes<int64_t, 1>(given.operands[Slot::Dense], own.offsets[Slot::Dense], winners));
@@ -88,7 +103,10 @@ SS_INLINE void changeAtomically(Stored& cell, const Change& change) {
 template <class Stored>
 SS_INLINE void accumulateInto(Stored& cell, Stored term, bool isProduct) {
     if constexpr (std::is_floating_point_v<Stored>) {
-        if (!isProduct) {
+        // The GPU's atomic addition of float32 flushes subnormal numbers to zero. Beside a term this large they are
+        // lost to rounding anyway, and the sum cannot be one.
+        constexpr auto largeEnough = static_cast<Stored>(0x1p-100);
+        if (!isProduct && (sizeof(Stored) == 8 || term >= largeEnough || term <= -largeEnough)) {
             atomicAdd(&cell, term);
             return;
         }

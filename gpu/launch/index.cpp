@@ -1,6 +1,8 @@
 #include "gpu/launch/geometry.h"
 #include "gpu/launch/launcher.h"
 
+#include <bit>
+
 namespace stridescope::gpu {
 namespace {
 
@@ -24,9 +26,16 @@ void launchPiece(const Launcher& launcher, const IndexPlan& plan, const LoopNest
         launch(kernelName(plan.kernel), onlyMoves ? IndexStage::Gather : IndexStage::Accumulate);
         return;
     }
-    const Scratch claims(launcher.driver, plan.tableReach.cells(), access == Access::Wide ? DType::Int64 : DType::Int32,
-                         Contents::Zeros);
-    arguments.claims = globalAt(shifted(claims.operand, offsets[Slot::Table] - plan.tableReach.lowest).address);
+    // A hash table is at most half full, and has two words in each slot. It is used where that takes less memory.
+    arguments.slotBits = static_cast<int>(std::bit_width(static_cast<uint64_t>(2 * loop.count() - 1)));
+    const int64_t slots = int64_t{1} << arguments.slotBits;
+    const bool hashes = 2 * slots < plan.tableReach.cells();
+    const Scratch claims(launcher.driver, hashes ? 2 * slots : plan.tableReach.cells(),
+                         access == Access::Wide ? DType::Int64 : DType::Int32, Contents::Zeros);
+    arguments.claims = globalAt(claims.operand.address);
+    if (hashes)
+        arguments.claimedCells = globalAt(shifted(claims.operand, slots).address);
+    arguments.firstCell = offsets[Slot::Table] - plan.tableReach.lowest;
     launch("ScatterClaim", IndexStage::Claim);
     launch(kernelName(plan.kernel), IndexStage::Place);
 }
