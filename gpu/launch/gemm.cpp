@@ -30,14 +30,15 @@ void launchGemm(const Launcher& launcher, const GemmPlan& plan) {
         launchOwnProduct(launcher, plan);
         return;
     }
+    // Only a note, because broadcasting in an ordinary matmul leads here, and the script is not at fault.
     for (const auto& [name, matrix] :
          {std::pair{"A (the right operand)", &plan.a}, {"B (the left operand)", &plan.b}}) {
         if (plan.batch > 1 && plan.k > 0 && matrix->batchStride == 0)
             launcher.report(
-                {FindingKind::Blas, Severity::Warning,
+                {FindingKind::Blas, Severity::Note,
                  fmt::format(
-                     "cuBLAS is given a batch stride of 0 for {}, to use one matrix {} times; its manual forbids "
-                     "that, though it reports no error",
+                     "cuBLAS is given a batch stride of 0 for {}, to use one matrix {} times, as PyTorch also does; "
+                     "its manual forbids that, though it reports no error",
                      name, plan.batch)});
     }
     launcher.driver.gemm(plan);

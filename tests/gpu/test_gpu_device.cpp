@@ -166,7 +166,25 @@ private slots:
         SS_CONTAINS(findingsOf(run, "device"), "2: tensors on cuda are computed on the simulated GPU: ");
     }
 
-    void aBatchStrideOf0IsWarnedOf() {
+    void aBroadcastProductGetsNoWarning() {
+        const record::Run run = runScript("torch.ones(2, 2) @ torch.ones(3, 2, 2)", "sim");
+        QCOMPARE(std::ranges::count(run.findings, Severity::Warning, &Finding::severity), 0);
+    }
+
+    void aSmallScatterIntoAWideTableNeedsLittleMemory() {
+        const record::Run run = runScript(R"(
+x = torch.empty_strided((2, 40), (2**30, 1), dtype=torch.int8).zero_()
+x.scatter_(0, torch.arange(200).view(5, 40) % 7 % 2, torch.arange(200).view(5, 40).to(torch.int8))
+y = torch.zeros(2, 40, dtype=torch.int8)
+y.scatter_(0, torch.arange(200).view(5, 40) % 7 % 2, torch.arange(200).view(5, 40).to(torch.int8))
+print(torch.equal(x, y))
+)",
+                                          "sim");
+        SS_COMPARE_TEXT(run.failure ? run.failure->message : "", "");
+        SS_COMPARE_TEXT(run.output, "True\n");
+    }
+
+    void aBatchStrideOf0IsNoted() {
         const std::string script = "torch.bmm(torch.ones(3, 2, 2), torch.ones(2, 2).expand(3, 2, 2))";
         SS_CONTAINS(findingsOf(runScript(script, "sim"), "blas"), "batch stride of 0 for A");
         SS_COMPARE_TEXT(findingsOf(runScript(script, "cpu"), "blas"), "");
