@@ -85,8 +85,24 @@ struct StridescopeBFloatFormat : StridescopeHalfFormat {};
 #else
 struct StridescopeHalfFormat {
     using Bits = uint16_t;
-    static Bits narrow(float value) { return stridescope_bits<Bits>(static_cast<_Float16>(value)); }
-    static float widen(Bits bits) { return stridescope_bits<_Float16>(bits); }
+    // In arithmetic, because GCC before 12 has no _Float16 on x86-64.
+    static Bits narrow(float value) {
+        const auto bits = stridescope_bits<uint32_t>(value);
+        const uint32_t sign = bits >> 16 & 0x8000;
+        const uint32_t magnitude = bits & 0x7FFFFFFF;
+        if (magnitude >= 0x47800000) // 65,536 or more, or NaN
+            return sign | (value != value ? 0x7E00 : 0x7C00);
+        if (magnitude < 0x38800000) // a subnormal half, which the last bits of its sum with 0.5 count
+            return sign | (stridescope_bits<uint32_t>(stridescope_bits<float>(magnitude) + 0.5F) & 0x7FF);
+        return sign | (magnitude - 0x38000000 + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+    }
+    static float widen(Bits bits) {
+        const uint32_t shifted = (bits & 0x7FFFU) << 13;
+        const bool isFinite = (bits & 0x7C00) != 0x7C00;
+        const float magnitude =
+            isFinite ? stridescope_bits<float>(shifted) * 0x1p112F : stridescope_bits<float>(shifted | 0x7F800000);
+        return bits & 0x8000 ? -magnitude : magnitude;
+    }
 };
 struct StridescopeBFloatFormat {
     using Bits = uint16_t;
