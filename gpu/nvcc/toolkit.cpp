@@ -1,15 +1,12 @@
 #include "gpu/nvcc/toolkit.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/targets/child_process.h"
 #include "gpu/build/build_cache.h"
+#include "gpu/build/installed_files.h"
 
-#include <glob.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -21,75 +18,18 @@ namespace fs = std::filesystem;
 
 constexpr int oldestRelease = 11; // the first with sm_80
 
-std::string environmentValue(const char* variable) {
-    const char* value = std::getenv(variable);
-    return value ? value : "";
-}
-
-/// The folders that a variable lists, as PATH does.
-Paths foldersIn(const char* variable) {
-    Paths folders;
-    const std::string value = environmentValue(variable);
-    for (const std::string_view folder : split(value, ':')) {
-        if (!folder.empty())
-            folders.emplace_back(folder);
-    }
-    return folders;
-}
-
-/// What matches `pattern` under `folder`, the highest version first.
-Paths matchesIn(const fs::path& folder, std::string_view pattern) {
-    std::string escaped;
-    for (const char each : folder.string())
-        escaped += std::strchr("*?[\\", each) ? std::string{'\\', each} : std::string{each};
-    glob_t found{};
-    glob(fmt::format("{}/{}", escaped, pattern).c_str(), GLOB_NOSORT, nullptr, &found);
-    Paths paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
-    std::sort(paths.begin(), paths.end(),
-              [](const fs::path& a, const fs::path& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
-    return paths;
-}
-
-void append(Paths& paths, const Paths& more) {
-    paths.insert(paths.end(), more.begin(), more.end());
-}
-
 Paths installedCompilers() {
     Paths compilers;
     for (const fs::path& folder : foldersIn("PATH"))
         compilers.push_back(folder / "nvcc");
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-        for (const fs::path& root : foldersIn(variable))
-            compilers.push_back(root / "bin" / "nvcc");
-    }
-    for (const char* pattern : {"usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/cuda-*", "usr/lib/cuda",
-                                "opt/nvidia/hpc_sdk/*/*/compilers"})
-        append(compilers, matchesIn("", fmt::format("{}/bin/nvcc", pattern)));
+    for (const fs::path& compiler : filesInToolkits("bin/nvcc"))
+        compilers.push_back(compiler);
     return compilers;
 }
 
 /// The wheel nvidia-cuda-nvcc has `nvidia/cu13/bin/nvcc`. The wheels for CUDA 12 have no nvcc.
 Paths compilersFromPip() {
-    Paths prefixes = foldersIn("VIRTUAL_ENV");
-    append(prefixes, foldersIn("CONDA_PREFIX"));
-    std::error_code ignored;
-    const fs::path ownFolder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-    prefixes.push_back(ownFolder.parent_path());
-    for (const fs::path& folder : foldersIn("PATH"))
-        prefixes.push_back(folder / "..");
-    for (const fs::path& home : foldersIn("HOME")) {
-        prefixes.push_back(home / ".local");
-        append(prefixes, matchesIn(home, ".pyenv/versions/*"));
-    }
-
-    Paths packageFolders = foldersIn("PYTHONPATH");
-    for (const fs::path& prefix : prefixes)
-        append(packageFolders, matchesIn(prefix, "lib*/python3*/*-packages"));
-    Paths compilers;
-    for (const fs::path& folder : packageFolders)
-        append(compilers, matchesIn(folder, "nvidia/cu*/bin/nvcc"));
-    return compilers;
+    return filesInPythonPackages("nvidia/cu*/bin/nvcc");
 }
 
 std::string stampOf(const fs::path& file) {
