@@ -29,8 +29,12 @@ if(STRIDESCOPE_CUDA)
     if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas)
         set(STRIDESCOPE_HAS_CUDA ON)
         set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
-        # Machine code for the H100, and PTX that the driver compiles for every other GPU from sm_75 on.
-        set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs that nvcc compiles for")
+        # Machine code serves every GPU of the same major version. The driver compiles the PTX for any later one.
+        set(architectures 75 80-real 90-real)
+        if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+            list(APPEND architectures 100-real 120-real)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs that nvcc compiles for")
         set(CMAKE_CUDA_RUNTIME_LIBRARY None) # only the worker links it, by name
         enable_language(CUDA)
     endif()

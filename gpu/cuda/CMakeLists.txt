@@ -6,6 +6,6 @@ add_library(gpu_cuda_kernels STATIC ${kernel_sources})
 set_target_properties(gpu_cuda_kernels PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF UNITY_BUILD OFF
     COMPILE_OPTIONS "--expt-relaxed-constexpr;-Xfatbin=-compress=false")
 
-add_library(gpu_cuda STATIC cublas.cpp cuda_driver.cpp)
+add_library(gpu_cuda STATIC assumptions.cpp cublas.cpp cuda_driver.cpp)
 # A program chooses its CUDA runtime: NVIDIA's for the worker, and our stand-in for a test.
-target_link_libraries(gpu_cuda PUBLIC gpu_launch PRIVATE gpu_cuda_kernels CUDA::toolkit ${CMAKE_DL_LIBS})
+target_link_libraries(gpu_cuda PUBLIC gpu_launch PRIVATE gpu_build gpu_cuda_kernels CUDA::toolkit ${CMAKE_DL_LIBS})

@@ -1,12 +1,12 @@
 #include "gpu/cuda/cublas.h"
 
 #include "core/base/error.h"
+#include "gpu/build/installed_files.h"
 
 #include <cublas_v2.h>
 #include <dlfcn.h>
 
 #include <array>
-#include <cstdlib>
 #include <tuple>
 
 namespace stridescope::gpu {
@@ -30,18 +30,24 @@ struct Functions {
     decltype(static_cast<GemmStridedBatchedEx>(&cublasGemmStridedBatchedEx)) batchedGemm;
 };
 
+/// The functions above are the same in cuBLAS 12 and 13, and each library brings its own CUDA runtime.
 void* openLibrary() {
-    const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
-    const char* home = std::getenv("CUDA_HOME");
+    constexpr int otherRelease = CUBLAS_VER_MAJOR == 12 ? 13 : 12;
     std::string firstFailure;
-    for (const std::string& path : {name, fmt::format("{}/lib64/{}", home ? home : "/usr/local/cuda", name)}) {
-        if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL))
-            return library;
-        firstFailure = firstFailure.empty() ? dlerror() : firstFailure;
+    for (const int release : {CUBLAS_VER_MAJOR, otherRelease}) {
+        const std::string name = fmt::format("libcublas.so.{}", release);
+        for (const Paths& paths :
+             {Paths{name}, filesInToolkits("lib*/" + name), filesInPythonPackages("nvidia/*/lib/" + name)}) {
+            for (const std::filesystem::path& path : paths) {
+                if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL))
+                    return library;
+                firstFailure = firstFailure.empty() ? dlerror() : firstFailure;
+            }
+        }
     }
-    throw DeviceError("matrix products on the GPU need cuBLAS, which did not load: {}", firstFailure)
-        .withHint(fmt::format("install cuBLAS {}, or put the folder that holds {} on LD_LIBRARY_PATH", CUBLAS_VER_MAJOR,
-                              name));
+    throw DeviceError("matrix products on the GPU need cuBLAS 12 or 13, which did not load: {}", firstFailure)
+        .withHint("activate a Python environment that has PyTorch for CUDA, run pip install nvidia-cublas, or put the "
+                  "library's folder on LD_LIBRARY_PATH");
 }
 
 const Functions& functions() {
@@ -66,7 +72,8 @@ const Functions& functions() {
 
 void check(cublasStatus_t status, const char* call) {
     if (status != CUBLAS_STATUS_SUCCESS)
-        throw DeviceError("{} returned {} ({})", call, functions().statusName(status), static_cast<int>(status));
+        throw DeviceError("{} returned {} ({})", call, functions().statusName(status), static_cast<int>(status))
+            .because(status == CUBLAS_STATUS_INVALID_VALUE ? ErrorCause::Blas : ErrorCause::Other);
 }
 
 cudaDataType typeOf(DType dtype) {

@@ -38,7 +38,8 @@ void requireGpu() {
     if (status == cudaErrorInsufficientDriver)
         throw DeviceError("the NVIDIA driver is for CUDA {}, and this build needs {}", versionText(driverVersion),
                           versionText(CUDART_VERSION))
-            .withHint("update the driver, or build stridescope with an older toolkit");
+            .withHint("update the driver, or build stridescope with an older toolkit; --on sim runs the same kernels "
+                      "without the GPU");
     if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
         throw DeviceError("the NVIDIA driver shows no GPU").withHint(standIn);
     if (status != cudaSuccess)
@@ -58,6 +59,7 @@ public:
             throw DeviceError("the {} is sm_{}, and the kernels need sm_{} or later", m_name, m_capability,
                               oldestCapability)
                 .withHint("--on sim runs the same kernels without it");
+        requireLoadableKernels();
         check(cudaStreamCreateWithFlags(&m_stream, cudaStreamNonBlocking), "creating a stream");
         if (properties.memoryPoolsSupported == 0)
             return;
@@ -141,7 +143,34 @@ public:
         }
     }
 
+    /// An error that this meets is reported by the next synchronisation, in a run that can show it.
+    void trimPool() {
+        if (!m_pool || m_isLost || m_releaseStatus != cudaSuccess)
+            return;
+        m_releaseStatus = cudaStreamSynchronize(m_stream); // the pool holds on to memory until its release is seen
+        if (m_releaseStatus == cudaSuccess)
+            m_releaseStatus = cudaMemPoolTrimTo(m_pool, 0);
+    }
+
 private:
+    /// Asking about a kernel loads it. So a GPU that cannot run ours is refused here, where `auto` can still fall back.
+    void requireLoadableKernels() {
+        cudaFuncAttributes attributes{};
+        const auto* kernel = reinterpret_cast<const void*>(on_cuda::kernelTable().product(DType::Float32).entry);
+        const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
+        if (status == cudaErrorUnsupportedPtxVersion || status == cudaErrorNoKernelImageForDevice ||
+            status == cudaErrorJitCompilerNotFound) {
+            cudaGetLastError();
+            throw DeviceError("this build has no machine code for the {} (sm_{}), and the driver cannot compile its "
+                              "kernels from CUDA {}: {}",
+                              m_name, m_capability, versionText(CUDART_VERSION), textOf(status))
+                .withHint(fmt::format("update the driver, or build stridescope with -DCMAKE_CUDA_ARCHITECTURES={}; "
+                                      "--on sim runs the same kernels without the GPU",
+                                      m_capability));
+        }
+        check(status, "loading the kernels");
+    }
+
     void check(cudaError_t status, std::string_view what) {
         if (status == cudaSuccess)
             return;
@@ -172,11 +201,22 @@ private:
     bool m_isLost = false;
 };
 
+std::shared_ptr<CudaDriver>& openedDriver() {
+    static std::shared_ptr<CudaDriver> driver;
+    return driver;
+}
+
 } // namespace
 
 std::shared_ptr<Driver> cudaDriver() {
-    static const auto driver = std::make_shared<CudaDriver>();
-    return driver;
+    if (!openedDriver())
+        openedDriver() = std::make_shared<CudaDriver>();
+    return openedDriver();
+}
+
+void releaseUnusedGpuMemory() {
+    if (openedDriver())
+        openedDriver()->trimPool();
 }
 
 } // namespace stridescope::gpu

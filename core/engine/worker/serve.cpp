@@ -40,13 +40,24 @@ void warmUp(std::optional<EngineRun>& last) {
     CpuDevice::warmUp();
 }
 
+std::optional<Message> nextMessage(Channel& channel, const std::function<void()>& whenIdle) {
+    constexpr std::chrono::seconds idleAfter(2);
+    if (whenIdle) {
+        std::optional<Message> message = channel.receive(std::chrono::steady_clock::now() + idleAfter);
+        if (message || !channel.isOpen())
+            return message;
+        whenIdle();
+    }
+    return channel.receive();
+}
+
 Finished refusal(const std::string& reason) {
     return {{.status = Status::Unsupported, .failure = Failure{.type = "Unsupported", .message = reason}}};
 }
 
 } // namespace
 
-int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
+int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams, const std::function<void()>& whenIdle) {
     if (struct stat status{};
         !usesStandardStreams && (fstat(workerDescriptor, &status) != 0 || !S_ISSOCK(status.st_mode))) {
         std::fputs("stridescope: a worker is started by stridescope itself\n", stderr);
@@ -73,7 +84,7 @@ int serveAsWorker(const GpuOpeners& gpus, bool usesStandardStreams) {
     // At most one of these lives, since each makes its own context the current one.
     std::optional<EngineRun> last;
     std::optional<TrialRun> trials;
-    while (const std::optional<Message> message = channel.receive()) {
+    while (const std::optional<Message> message = nextMessage(channel, whenIdle)) {
         const auto* batch = std::get_if<TrialRequest>(&*message);
         const auto* request = std::get_if<RunRequest>(&*message);
         setCaptureFolder(request ? request->request.captureFolder : "");
