@@ -2,10 +2,12 @@
 // here differs from stridescope-cuda only in being linked to the stand-in runtime, which also stands in for cuBLAS.
 
 #include "core/checks/selftest/selftest.h"
+#include "core/targets/programs.h"
 #include "core/targets/worker_process.h"
 #include "gpu/ptx/module.h"
 #include "gpu/runtime/settings.h"
 #include "tests/support/engine.h"
+#include "tests/support/processes.h"
 #include "tests/support/suite.h"
 
 #include <QCoreApplication>
@@ -13,6 +15,7 @@
 #include <QRegularExpression>
 #include <QTemporaryFile>
 
+#include <QTemporaryDir>
 #include <set>
 
 using namespace stridescope;
@@ -51,14 +54,15 @@ class OwnBackendTest : public QObject {
     std::set<std::string> m_launched;
     int m_productCount = 0;
 
-    void startWorker(int capability) {
+    /// `setting` is one more variable for the worker, as NAME=VALUE.
+    void startWorker(int capability, const QString& setting = "TEST_NOTHING=") {
         const std::string folder = standInFolder().toStdString();
-        m_worker.emplace(
-            targets::WorkerCommand{{"sh", "-c", R"(exec env "$@" 9>>"$0")", m_reports.fileName().toStdString(),
-                                    fmt::format("{}=9", gpu::runtime::descriptorVariable),
-                                    fmt::format("{}={}", gpu::runtime::capabilityVariable, capability),
-                                    "LD_LIBRARY_PATH=" + folder, "STRIDESCOPE_MEMORY_LIMIT=64G",
-                                    "STRIDESCOPE_TRACE_LIMIT=100000000", folder + "/stridescope-cuda", "worker"}});
+        m_worker.emplace(targets::WorkerCommand{
+            {"sh", "-c", R"(exec env "$@" 9>>"$0")", m_reports.fileName().toStdString(),
+             fmt::format("{}=9", gpu::runtime::descriptorVariable),
+             fmt::format("{}={}", gpu::runtime::capabilityVariable, capability), "LD_LIBRARY_PATH=" + folder,
+             "STRIDESCOPE_MEMORY_LIMIT=64G", "STRIDESCOPE_TRACE_LIMIT=100000000", "LD_PRELOAD=libruntime_faults.so",
+             setting.toStdString(), folder + "/stridescope-cuda", "worker"}});
     }
 
     record::Run runOnStandIn(const record::Request& request) {
@@ -139,6 +143,51 @@ private slots:
         QVERIFY2(errors.empty(), errors.c_str());
         SS_COMPARE_TEXT(far.failure ? far.failure->message : "", "");
         SS_COMPARE_TEXT(far.output, runRequest(request("41")).output);
+    }
+
+    void subnormalNumbersSurviveAScatterAdd() {
+        const record::Request request{"print(torch.full((2,), 1e-41).scatter_add(0, torch.tensor([0, 0, 1]), "
+                                      "torch.tensor([1e-40, 1e-40, 0])).tolist())"};
+        SS_COMPARE_TEXT(runOnStandIn(request).output, runRequest(request).output);
+    }
+
+    void anOldDriverIsNamedAndAutoFallsBack() {
+        startWorker(80, "TEST_OLD_DRIVER=1");
+        const record::Request request{"print(torch.ones(2, device='cuda').sum().item())"};
+        const record::Run refused = runOnStandIn(request);
+        QVERIFY(refused.failure);
+        SS_CONTAINS(refused.failure->message, "the driver cannot compile its kernels");
+        const record::Run fallback = m_worker->run(record::Target::parse("auto"), request, {std::chrono::minutes(1)});
+        SS_COMPARE_TEXT(fallback.output, "2.0\n");
+        SS_CONTAINS(findingsOf(fallback, "device"), "computed on the simulated GPU: this build has no machine code");
+    }
+
+    void anIdleWorkerGivesItsMemoryBack() {
+        const QTemporaryDir folder;
+        startWorker(80, "TEST_TRIM_LOG=" + folder.filePath("trimmed"));
+        QVERIFY(!runOnStandIn({"torch.ones(100).sum()"}).failure);
+        QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(folder.filePath("trimmed")), 60'000);
+        SS_COMPARE_TEXT(runOnStandIn({"print(torch.ones(3).sum().item())"}).output, "3.0\n");
+    }
+
+    /// The stand-in runtime has no driver API, so the part for users' kernels has to fail here.
+    void theGpuCheckReportsEachPart() {
+        const QTemporaryDir bundle;
+        QVERIFY(QDir(bundle.path()).mkdir("bin") && QDir(bundle.path()).mkdir("share"));
+        QVERIFY(QFile::copy(QString::fromStdString(targets::mainProgram()), bundle.filePath("bin/stridescope")));
+        QVERIFY(QFile::link(standInFolder() + "/stridescope-cuda", bundle.filePath("bin/stridescope-cuda")));
+        QVERIFY(QFile::copy(sourcePath("packaging/gpu_check.sh"), bundle.filePath("bin/gpu-check")));
+        QVERIFY(QFile::link(sourcePath("resources/examples"), bundle.filePath("share/examples")));
+        const ScopedVariable libraries("LD_LIBRARY_PATH", standInFolder());
+
+        const Finished finished = execute(bundle.filePath("bin/gpu-check"),
+                                          {"--quick", "--python", "false", "--report", bundle.filePath("report"),
+                                           "assumptions", "selftest", "bandwidth", "pytorch", "kernels"});
+        const std::string report = readFile(bundle.filePath("report"));
+        for (const char* line : {"assumptions: passed", "selftest: passed", "bandwidth: passed", "pytorch: skipped",
+                                 "kernels: FAILED", "no-strides.py fails on cuda", "simulated GPU"})
+            SS_CONTAINS(report, line);
+        QCOMPARE(finished.status, 1);
     }
 
     /// Last, since it judges what the others have launched.
