@@ -42,7 +42,9 @@ def test_wrong_input_names_its_cause():
 
 
 def test_names_stay_text():
-    assert HOSTILE in texts_of(stridescope.show(torch.ones(2, 3), names=f"{HOSTILE} b"))
+    picture = stridescope.show(torch.ones(2, 3), names=f"{HOSTILE} b")
+    assert "<img" not in picture._repr_svg_()
+    assert "axes _ b" in texts_of(picture)  # what is no identifier leaves its axis unnamed
     page = stridescope.sweep(lambda batch: batch[HOSTILE] + 1, {HOSTILE: torch.rand(2, 3)})._repr_html_()
     assert HOSTILE in "".join(ElementTree.fromstring(page).itertext())
 

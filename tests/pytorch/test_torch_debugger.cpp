@@ -41,7 +41,7 @@ row_sums[(2,)](x, y, 48)
 z = y.exp()
 )");
         const DebugState& state =
-            replayed.debug({.move = DebugMove::ToFinding, .finding = replayed.run().findings.at(0)});
+            replayed.debug({.move = DebugMove::ToFinding, .finding = replayed.run().findings.back()});
         QCOMPARE(state.stack.front().place.line, 6);
         QCOMPARE(state.tiles.size(), 1U);
         const AccessTile& tile = state.tiles[0];
