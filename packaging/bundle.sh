@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# bundle.sh BIN_FOLDER ARCHIVE: packs the command line and the workers with every library but glibc's and NVIDIA's.
+# bundle.sh BIN_FOLDER ARCHIVE [--window]: packs the command line and the workers with every library but glibc's and
+# NVIDIA's. With --window it adds the window and Qt.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 programs=$1
 archive=$2
 most_bytes=$((40 << 20))
+plugins=()
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -21,11 +23,20 @@ else
     echo "nvcc was not found, so the bundle has no CUDA worker." >&2
 fi
 
+if [[ ${3:-} == --window ]]; then
+    most_bytes=$((100 << 20))
+    cp "$programs/stridescope-gui" "$top/bin"
+    tar -C "$(qmake6 -query QT_INSTALL_PLUGINS)" -c platforms/libq{xcb,offscreen}.so imageformats/libqsvg.so \
+        iconengines/libqsvgicon.so platforminputcontexts | tar -C "$top/lib" -x
+    plugins=("$top"/lib/{platforms,imageformats,iconengines,platforminputcontexts}/*.so)
+    cp "$root/LICENSE" "$root/LICENSES/GPL-3.0-or-later.txt" "$top/share/licenses"
+fi
+
 # These are loaded on first use, so no program lists them.
 openblas=$(c++ -print-file-name=libopenblas.so.0)
 libdw=$(c++ -print-file-name=libdw.so.1)
 glibc='/(ld-linux[^/]*|libc|libm|libmvec|libdl|librt|libpthread)\.so'
-for library in "$openblas" "$libdw" $(ldd "$top"/bin/* "${own_libraries[@]}" "$openblas" "$libdw" | awk '$2 == "=>" { print $3 }' | grep -Ev "$glibc" | sort -u); do
+for library in "$openblas" "$libdw" $(ldd "$top"/bin/* "${own_libraries[@]}" "${plugins[@]}" "$openblas" "$libdw" | awk '$2 == "=>" { print $3 }' | grep -Ev "$glibc" | sort -u); do
     cp -L "$library" "$top/lib"
     "$root/packaging/copy_licences.sh" "$top/share/licenses" "$library"
 done
@@ -36,6 +47,8 @@ strip "$top"/bin/* "${own_libraries[@]}"
 patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$top"/bin/*
 # shellcheck disable=SC2016
 patchelf --force-rpath --set-rpath '$ORIGIN/..' "${own_libraries[@]}"
+install "$root/packaging/gpu_check.sh" "$top/bin/gpu-check"
+((${#plugins[@]} == 0)) || printf '[Paths]\nPrefix = ..\nPlugins = lib\n' >"$top/bin/qt.conf"
 cp -r "$root/resources/examples" "$top/share"
 cp "$root/LICENSES/MIT.txt" "$top/share/licenses/stridescope"
 
