@@ -58,8 +58,8 @@ int main(int argc, char** argv) {
         user.pointAtElement({1, 2});
         return hasRun;
     });
-    picture("debugger.png", false, [](const WindowDriver& user) {
-        const QTemporaryDir example;
+    const QTemporaryDir example;
+    picture("debugger.png", false, [&](const WindowDriver& user) {
         QFile page(sourcePath("docs/debugger.md"));
         if (!page.open(QFile::ReadOnly))
             return false;
