@@ -128,7 +128,7 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         ->type_name("")
         ->required()
         ->each([&](const std::string& file) { options.file = file; });
-    addSeconds(sweeping, "Go on with random layouts for this long, and no longer");
+    addSeconds(sweeping, "Sweep for this long, filling spare time with random layouts");
     sweeping
         ->add_option("--max-seconds", options.maxSeconds,
                      "Without --seconds: stop each script's sweep after this long (60)")
@@ -136,7 +136,8 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         ->check(CLI::Range(0.001, 1e7).description(""));
     sweeping->add_flag("--progress-lines", options.printsProgressLines,
                        "For programs: print \"progress DONE PLANNED FINDINGS\" to standard error");
-    sweeping->add_option("--shard", options.shard, "Run the Ith of every N cases")->type_name("I/N");
+    sweeping->add_option("--shard", options.shard, "Run only shard I of N, to share a sweep among machines")
+        ->type_name("I/N");
     sweeping->add_option("--junit", options.junitFile, "Also write JUnit XML")->type_name("FILE");
     sweeping->add_option("-j,--jobs", options.jobs, "How many workers (one for each core)")
         ->type_name("N")
@@ -145,8 +146,9 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
         add("audit", "Repeat each call of a model on contiguous copies, and name those that differ", auditCommand)))));
 
     const auto writing = [&](CLI::App* subcommand) {
-        addFile(withCase(limited(subcommand), "Take this case of the script's sweep in its place"))->required();
-        subcommand->add_option("--on", options.comparedTargets, targetHelp + "; twice for a difference")
+        addFile(withCase(limited(subcommand), "Use this case of the sweep, and not the script as written"))->required();
+        subcommand
+            ->add_option("--on", options.comparedTargets, targetHelp + "; give two to keep a difference between them")
             ->type_name("TARGET")
             ->allow_extra_args(false);
         subcommand->add_option("-o,--output", options.outputFile, "Write to this file and not to standard output")
@@ -155,12 +157,12 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
             ->type_name("FORM")
             ->check(CLI::IsMember(std::vector<std::string>(exportFormNames.begin(), exportFormNames.end())));
     };
-    CLI::App* shrinking = add("shrink", "Cut a failing script down to what matters", shrinkCommand);
+    CLI::App* shrinking = add("shrink", "Cut a failing script down to a small reproducer", shrinkCommand);
     writing(shrinking);
-    addSeconds(shrinking, "Stop cutting after this long (60)");
+    addSeconds(shrinking, "Stop shrinking after this long (60)");
     writing(add("export", "Write a script as a stand-alone reproducer, test or bug report", exportCommand))->required();
-    CLI::App* explaining =
-        seeded(onScript(add("explain", "Say in words why each layout is as it is, and what follows", explainCommand)));
+    CLI::App* explaining = seeded(onScript(
+        add("explain", "Explain each tensor's strides, and what they mean for views and speed", explainCommand)));
     CLI::Option* explained = explaining->add_option("NAME", options.tensorName, "Only this tensor")->type_name("");
     explaining->add_option("--view", options.viewSizes, "Say only whether it can be viewed with these sizes")
         ->type_name("SIZES")
@@ -202,13 +204,13 @@ void defineCommands(CLI::App& app, Options& options, Command& chosen) {
     timing->add_option("--layouts", options.tensorName, "Also time it with this input in each other layout")
         ->type_name("NAME")
         ->needs(timedFile);
-    timing->add_option("--side", options.side, "The side of the matrices for the bandwidth")
+    timing->add_option("--side", options.side, "The size of the square matrices that measure bandwidth")
         ->type_name("N")
         ->check(CLI::Range(1, 1 << 20).description(""))
         ->excludes(timedFile);
     CLI::App* listing = add("targets", "Say which targets this machine has, and what the others lack", targetsCommand);
-    listing->add_option("--add", options.addedPython, "First add this interpreter to the list")->type_name("PYTHON");
-    listing->add_option("--remove", options.removedPython, "First take an added one off it")->type_name("PYTHON");
+    listing->add_option("--add", options.addedPython, "Add this Python to the list of targets")->type_name("PYTHON");
+    listing->add_option("--remove", options.removedPython, "Remove a Python that was added")->type_name("PYTHON");
     add("ops", "List the ops and names that the engine has", opsCommand);
 }
 

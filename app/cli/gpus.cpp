@@ -15,9 +15,9 @@ GpuOpeners gpusWithoutCuda() {
     const auto refuse = [](const Guards&) -> std::unique_ptr<Device> {
         if (cudaProgram())
             throw DeviceError("no NVIDIA driver is loaded").withHint("--on sim runs the same kernels without one");
-        throw DeviceError("stridescope-cuda is missing, which is built only with the CUDA toolkit{}",
+        throw DeviceError("this installation lacks the CUDA worker, stridescope-cuda{}",
                           hasGpuDriver() ? "" : ", and no NVIDIA driver is loaded")
-            .withHint("install the toolkit and build again; --on sim runs the same kernels without it");
+            .withHint("install the CUDA toolkit and run ./dev build; --on sim runs the same kernels without it");
     };
     return {refuse,
             [](const Guards& guards) { return std::make_unique<gpu::GpuDevice>(gpu::simulatedDriver(), guards); },

@@ -45,7 +45,7 @@ std::string findingText(const SweepFinding& finding, const std::string& file) {
     if (finding.access && !failure.finding)
         details +=
             fmt::format("The case {} shows where: {}.\n", finding.accessCaseName, finding.access->finding.message);
-    details += fmt::format("It shows in {}, such as {}. Its id is {}{}.\n", counted(finding.cases, "case"),
+    details += fmt::format("It occurs in {}, such as {}. Its id is {}{}.\n", counted(finding.cases, "case"),
                            finding.caseName, finding.id, finding.isKnown ? ", which is in the baseline" : "");
     details += finding.fault.misread ? "\n" + faultMap(finding.fault) : "";
     details += "\n" + matteredText(finding.shrunk.mattered, finding.shrunk.didNotMatter) +
@@ -67,7 +67,7 @@ std::string faultMap(const Fault& fault) {
 
 std::string matteredText(const std::vector<std::string>& mattered, const std::vector<std::string>& didNotMatter) {
     return (mattered.empty() ? "" : fmt::format("What matters: {}.\n", join(mattered, "; "))) +
-           (didNotMatter.empty() ? "" : fmt::format("What does not: {}.\n", join(didNotMatter, "; ")));
+           (didNotMatter.empty() ? "" : fmt::format("What does not matter: {}.\n", join(didNotMatter, "; ")));
 }
 
 std::string sweepSummary(const SweepReport& report) {
@@ -100,7 +100,7 @@ std::string excusedText(const SweepReport& report) {
     std::string text;
     for (const auto& [excuse, those] : report.excused)
         text += fmt::format("  {}, such as {}: {}\n", counted(those.count, "case"), those.example, excuseText(excuse));
-    return text.empty() ? "" : "Excused or left out:\n" + text;
+    return text.empty() ? "" : "Cases that were skipped or excused:\n" + text;
 }
 
 std::string sweepText(const SweptFile& swept) {

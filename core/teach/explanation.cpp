@@ -106,7 +106,7 @@ Explanation warpCostOf(const TensorInfo& tensor) {
             fmt::format("A warp that loads its first {} elements fetches {} of 32 bytes{}.", lanes,
                         counted(std::ssize(sectors), "sector"),
                         std::ssize(sectors) > packed ? fmt::format("; packed and aligned, they would take {}", packed)
-                                                     : ", with none to spare"),
+                                                     : ", with no wasted bytes"),
             cells};
 }
 

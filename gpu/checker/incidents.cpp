@@ -172,7 +172,7 @@ std::string Incidents::describe(const Incident& incident) const {
     const std::string action = fmt::format("{} {}", verb, region.placeText(incident.offset));
     switch (incident.fault) {
     case Fault::Freed: return action + ", which has been freed";
-    case Fault::Gap: return fmt::format("{}, which is no element: {}", action, region.layoutText());
+    case Fault::Gap: return fmt::format("{}, which is not one of its elements: {}", action, region.layoutText());
     case Fault::Outside:
         if (!region.hasViews())
             return fmt::format("{}, which has {}", action, region.sizeText());

@@ -66,7 +66,7 @@ private slots:
         SS_COMPARE_TEXT(
             launch.findings(),
             "error gap-access: in k at k.cu:2, thread (0, 0, 0) of block (0, 0, 0) reads cell 2 of x's storage, "
-            "which is no element: a has sizes (32,), strides (4,) and offset 0 (32 times in all)\n");
+            "which is not one of its elements: a has sizes (32,), strides (4,) and offset 0 (32 times in all)\n");
     }
 
     void followsWhichBytesAreWritten() {

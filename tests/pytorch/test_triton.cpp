@@ -99,7 +99,7 @@ copy_rows[(3,)](x, y, 4, BLOCK=4, num_warps=2))"));
 
         const Finding* gap = firstError(ran);
         QVERIFY(gap);
-        SS_CONTAINS(gap->message, "program (1, 0, 0) reads cell 4 of x's storage, which is no element");
+        SS_CONTAINS(gap->message, "program (1, 0, 0) reads cell 4 of x's storage, which is not one of its elements");
         QCOMPARE(gap->fileLine, 6);
         QCOMPARE(gap->line, 10);
         QCOMPARE(gap->step, launchesOf(ran)[0]);

@@ -86,8 +86,9 @@ class CallableScript:
         self._arguments = list(zip([*[""] * len(args), *kwargs], values))
         owner = getattr(function, "__self__", None)
         named = owner if isinstance(owner, type) else function if hasattr(function, "__name__") else type(function)
+        module = getattr(named, "__module__", "")
         #: Of the script's file. The ids of findings depend on it, so it names the callable and nothing else.
-        self.name = re.sub(r"[^\w.]+", "_", f"{getattr(named, '__module__', '')}.{named.__name__}").strip("._")
+        self.name = re.sub(r"[^\w.]+", "_", f"{'' if module == '__main__' else module}.{named.__name__}").strip("._")
 
     def _unused(self, wanted: str) -> str:
         name = re.sub(r"\W", "_", wanted).strip("_") or "value"

@@ -88,7 +88,7 @@ Layout view(const Args& args) {
     if (const std::optional<Layout> layout = views::reshaped(input.layout(), sizes))
         return *layout;
     const std::string nearby = nearbyViewsText(input.layout(), sizes);
-    throw ShapeError("{} with strides {} cannot be seen as {}: {}", input.text(), tupleText(input.strides()),
+    throw ShapeError("{} with strides {} cannot be viewed as {}: {}", input.text(), tupleText(input.strides()),
                      tupleText(sizes), viewObstacleOf(input.layout(), sizes)->text(input.layout()))
         .because(ErrorCause::ViewRefused)
         .withHint(fmt::format("use reshape(), or call contiguous() first{}",
