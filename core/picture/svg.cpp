@@ -96,8 +96,10 @@ std::string toSvg(const Picture& picture, double width, double height, const Ink
 )svg",
         pixels(width), pixels(height), colourText(ink.border), colourText(ink.background));
     for (size_t i = 0; i < picture.layers.size(); ++i) {
-        text += fmt::format("<clipPath id=\"clip{0}\"><rect {1}/></clipPath>\n<g clip-path=\"url(#clip{0})\">\n", i,
-                            placeOf(picture.layers[i].clip));
+        // The pictures on a web page share their ids, so an id has to stand for the same rectangle in all of them.
+        const std::string place = placeOf(picture.layers[i].clip);
+        const std::string id = fmt::format("clip{}-{:x}", i, std::hash<std::string>()(place));
+        text += fmt::format("<clipPath id=\"{0}\"><rect {1}/></clipPath>\n<g clip-path=\"url(#{0})\">\n", id, place);
         for (const Shape& shape : picture.layers[i].shapes)
             text += shapeText(shape);
         text += "</g>\n";

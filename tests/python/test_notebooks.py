@@ -41,6 +41,14 @@ def test_wrong_input_names_its_cause():
         stridescope.explain([1, 2])
 
 
+def test_pictures_on_one_page_do_not_clip_each_other():
+    x = torch.ones(2, 3, 4)
+    rectangles = {}
+    for clip in ElementTree.fromstring(stridescope.show(x, x.mT).svg).findall(".//{*}clipPath"):
+        assert rectangles.setdefault(clip.get("id"), clip[0].attrib) == clip[0].attrib
+    assert len(rectangles) > 1
+
+
 def test_names_stay_text():
     picture = stridescope.show(torch.ones(2, 3), names=f"{HOSTILE} b")
     assert "<img" not in picture._repr_svg_()
