@@ -47,7 +47,7 @@ MainWindow::MainWindow()
     EditorTabs& files = m_workbench->files();
     const Course::Desk desk{std::bind_front(&MainWindow::loadLessonScript, this), [this] { return currentAttempt(); }};
     m_runner = std::make_unique<ScriptRunner>(files, m_focus, m_controller, this);
-    m_sweeps = std::make_unique<SweepFlow>(*this, *m_workbench, m_runner->consent());
+    m_sweeps = std::make_unique<SweepFlow>(*this, *m_workbench, *m_runner);
     m_course = std::make_unique<Course>(m_workbench->lessonPanel(), desk, this);
     m_opener = std::make_unique<FileOpener>(files, *m_course, *m_notices);
     m_text = std::make_unique<TextDisplay>(files);

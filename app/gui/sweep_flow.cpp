@@ -5,6 +5,7 @@
 #include "app/gui/editor_tabs.h"
 #include "app/gui/export_dialog.h"
 #include "app/gui/main_window.h"
+#include "app/gui/script_runner.h"
 #include "app/gui/workbench.h"
 #include "views/common/qt_text.h"
 #include "views/script/script_editor.h"
@@ -19,8 +20,8 @@ using namespace shrink;
 using namespace sweep;
 using namespace trials;
 
-SweepFlow::SweepFlow(MainWindow& window, Workbench& workbench, Consent& consent)
-    : m_window(window), m_workbench(workbench), m_consent(consent) {
+SweepFlow::SweepFlow(MainWindow& window, Workbench& workbench, ScriptRunner& runner)
+    : m_window(window), m_workbench(workbench), m_runner(runner) {
     SweepPanel* panel = &m_workbench.sweepPanel();
     connect(&m_sweeper, &SweepController::changed, panel, &SweepPanel::showSweep);
     connect(&m_workbench.files(), &EditorTabs::edited, panel, &SweepPanel::markOutdated);
@@ -51,9 +52,19 @@ void SweepFlow::start() {
     if (m_workbench.files().refusesForProgram())
         return;
     const Target target = sweptTarget();
-    if (!m_consent.covers(
+    Consent& consent = m_runner.consent();
+    if (!consent.covers(
             {target}, [this] { start(); }, [] {}))
         return;
+    const auto latest = m_window.focus().latest();
+    if (latest && latest->run().failure && latest->run().failure->cause == ErrorCause::NativeNotAllowed &&
+        !consent.allowsKernels()) {
+        const auto runAndSweep = [this] {
+            m_runner.run();
+            start();
+        };
+        return consent.askAboutKernels(runAndSweep, false);
+    }
     m_workbench.dock("sweep").present();
     m_sweeper.start({.script = m_workbench.editor().script(), .origin = m_window.origin()}, target);
 }

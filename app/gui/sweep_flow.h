@@ -6,13 +6,13 @@
 /// case in a second window, so that the user's script and the grid stay.
 namespace stridescope::gui {
 
-class Consent;
 class MainWindow;
+class ScriptRunner;
 class Workbench;
 
 class SweepFlow final : public QObject {
 public:
-    SweepFlow(MainWindow& window, Workbench& workbench, Consent& consent);
+    SweepFlow(MainWindow& window, Workbench& workbench, ScriptRunner& runner);
     ~SweepFlow() override;
 
     void start();
@@ -26,7 +26,7 @@ private:
 
     MainWindow& m_window;
     Workbench& m_workbench;
-    Consent& m_consent;
+    ScriptRunner& m_runner;
     SweepController m_sweeper;
     std::unique_ptr<MainWindow> m_caseWindow;
 };

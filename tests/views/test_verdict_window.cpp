@@ -117,6 +117,14 @@ private slots:
         SS_CONTAINS(user.traceText().toStdString(), "abs | ✓ | ✓");
     }
 
+    void aSweepAsksBeforeItCompilesKernels() {
+        const WindowDriver user;
+        QVERIFY(user.trigger("example.dense-gradient"));
+        QVERIFY(user.trigger("run.sweep"));
+        QVERIFY(user.click("kernelsYes"));
+        QTRY_VERIFY_WITH_TIMEOUT(user.label("sweepSummary").contains("finding"), 120'000);
+    }
+
     void theCauseComesBeforeTheFailedAssertion() {
         const ScopedVariable cache("XDG_CACHE_HOME", m_folder.filePath("cache"));
         const WindowDriver user;
