@@ -6,7 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-pip wheel --quiet --no-deps --wheel-dir "$stage" "$root"
+# pip would call the compiler by another name than CMake does, and ccache would then share nothing with `build`.
+CXX=${CXX:-c++} pip wheel --quiet --no-deps --wheel-dir "$stage" "$root"
 python3 -m zipfile --extract "$stage"/*.whl "$stage/files"
 native=$stage/files/stridescope/_native
 if [[ ! -f $native/bin/stridescope ]]; then

@@ -8,6 +8,7 @@ python=${2:-}
 cd "$(mktemp -d -t 'stridescope wheel.XXXXXX')"
 trap 'rm -rf "$PWD"' EXIT
 unset STRIDESCOPE_PROGRAM PYTHONPATH
+export CXX=${CXX:-c++} # for ccache, as in build.sh
 cp -r "$root/resources/examples" .
 
 # expect STATUS WORDS COMMAND...
