@@ -138,7 +138,8 @@ private slots:
         const WindowDriver user;
         user.window->open(rowSum(""));
         QVERIFY(user.settles() && user.click("kernelsYes"));
-        QTRY_VERIFY_WITH_TIMEOUT(user.label("verdict").contains("rowsum"), 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(user.label("verdict").contains("rowsum reads the padding"), 60'000);
+        QVERIFY(user.label("verdictDetail").contains("Also found: race"));
         QVERIFY(user.settles());
         QVERIFY(press(user, "startDebugging"));
         QVERIFY(press(user, "debug.nextFinding.button"));

@@ -89,6 +89,15 @@ Summary summaryOfFailure(const Run& run) {
             failure.span.line, failure.step};
 }
 
+/// A race may leave the result as it should be, but a read of a gap does not. So of those two in one launch, the
+/// second is told.
+const Finding& toldInPlaceOf(const Run& run, const Finding& finding) {
+    const auto gap = std::ranges::find_if(run.findings, [&](const Finding& each) {
+        return each.kind == FindingKind::GapAccess && each.step == finding.step && each.severity >= finding.severity;
+    });
+    return finding.kind == FindingKind::Race && gap != run.findings.end() ? *gap : finding;
+}
+
 /// An error that was found on the way, or for a failed assertion also a NaN or an overlapping write.
 const Finding* likelyCauseOfFailure(const Run& run) {
     const Failure& failure = *run.failure;
@@ -223,7 +232,7 @@ Summary summaryOf(const Finding& finding) {
 
 Summary summaryOf(const Run& run, std::string_view script) {
     if (const Finding* cause = run.failure ? likelyCauseOfFailure(run) : nullptr)
-        return summaryOfCause(run, *cause);
+        return summaryOfCause(run, toldInPlaceOf(run, *cause));
     if (const std::optional<RefusedView> refused = refusedViewOf(run))
         return summaryOfRefusedView(*refused, run, script);
     if (run.failure)
@@ -236,8 +245,9 @@ Summary summaryOf(const Run& run, std::string_view script) {
                                      : "Call a test at the end of the script, or run the file with pytest."};
     const auto worst = std::ranges::max_element(run.findings, {}, &Finding::severity);
     if (worst != run.findings.end() && worst->severity != Severity::Note) {
-        Summary summary = summaryOf(*worst);
-        summary.detail = otherFindingsText(run, *worst);
+        const Finding& told = toldInPlaceOf(run, *worst);
+        Summary summary = summaryOf(told);
+        summary.detail = otherFindingsText(run, told);
         if (summary.detail.empty() && run.seesInsideOps && worst->file.empty() && !run.isWholeProgram && !run.audit)
             summary.detail = "PyTorch gives no warning about this.";
         return summary;
