@@ -32,6 +32,7 @@ install() {
 use_command() {
     expect 0 '"status":"ok"' "$1/bin/stridescope" run examples/1-padded-rows.py --json # which loads OpenBLAS
     expect 1 gap-access env STRIDESCOPE_NVCC=none "$1/bin/stridescope" run examples/kernels/no-strides.py --allow-native # and libdw
+    expect 0 0.1 timeout 60 env STRIDESCOPE_PROGRAM="$1/bin/stridescope" "$1/bin/stridescope" --version
     expect 1 wrong-gradient "$1/bin/stridescope" sweep examples/*-gradient-read-as-dense.py
     expect 2 'window is not installed' env QT_QPA_PLATFORM=offscreen PATH=/nowhere "$1/bin/stridescope" examples/1-padded-rows.py
 }

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
+import sysconfig
 
 NATIVE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_native")
 BUNDLED = os.path.join(NATIVE, "bin", "stridescope")
@@ -20,9 +22,16 @@ def _is_native(path: str) -> bool:
         return False
 
 
+def _leads_here(path: str) -> bool:
+    """Whether it is the command that pip installed with this package, which would start itself without end."""
+    commands = *sys.argv[:1], os.path.join(sysconfig.get_path("scripts"), "stridescope")
+    return os.path.realpath(shutil.which(path) or path) in map(os.path.realpath, commands)
+
+
 def find_program() -> str:
     """The one that STRIDESCOPE_PROGRAM names, or else the wheel's own, or else one on PATH."""
-    if chosen := os.environ.get("STRIDESCOPE_PROGRAM"):
+    chosen = os.environ.get("STRIDESCOPE_PROGRAM")
+    if chosen and not _leads_here(chosen):
         return chosen
     for path in (BUNDLED, *(os.path.join(folder, "stridescope") for folder in os.get_exec_path())):
         if _is_native(path):
