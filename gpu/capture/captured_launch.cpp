@@ -219,8 +219,8 @@ CapturedLaunch readCapture(const fs::path& file) {
                                        .gridWorkspace = stored.gridWorkspace,
                                        .seed = stored.seed,
                                        .chosenBlocks = std::move(stored.chosenBlocks)},
-                            .memory = std::move(stored.memory),
-                            .trace = std::move(trace)};
+                            .memory = std::move(stored.memory)};
+    captured.trace = std::move(trace);
     if (stored.maxDynamicSharedBytes >= 0)
         captured.launch.maxDynamicSharedBytes = stored.maxDynamicSharedBytes;
     for (StoredLineMove& move : stored.lineMoves)

@@ -18,7 +18,7 @@ public:
     FlowTracker(const Regions& regions, std::set<uint64_t> blocks, std::set<uint16_t> racingSites, bool keepsNodes);
 
     FlowGraph& graph() { return m_graph; }
-    Source inRegister(ptx::Warp& warp, const ptx::Frame& frame, const ptx::Operand& row, int lane);
+    Source inRegister(ptx::Warp& warp, const ptx::Frame& frame, const ptx::Operand& operand, int lane);
     Source onStack(ptx::Warp& warp, int lane, int64_t offset);
     Source inGlobalMemory(uint64_t address);
     KernelAccess::Verdict verdictOf(const ptx::ObservedAccess& access, int lane, uint16_t site) const;

@@ -45,7 +45,7 @@ SS_INLINE Claim<Index>& claimOn(const IndexArguments& given, Index offset) {
     if (given.claimedCells.address == 0)
         return elementAt<Claim<Index>>(given.claims, static_cast<Index>(cell));
     constexpr uint64_t goldenRatio = 0x9E3779B97F4A7C15;
-    const auto key = static_cast<Claim<Index>>(cell + 1);
+    const auto key = static_cast<Claim<Index>>(cell) + 1;
     auto slot = static_cast<Index>(cell * goldenRatio >> (64 - given.slotBits));
     while (true) {
         const Claim<Index> holder = atomicCAS(&elementAt<Claim<Index>>(given.claimedCells, slot), Claim<Index>{0}, key);

@@ -6,7 +6,9 @@
 #include "core/checks/origin/write_rules.h"
 #include "core/layout/views.h"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 namespace stridescope::origin {
@@ -86,7 +88,7 @@ private:
     }
 
     /// Puts back what a write has not explained.
-    void keep(int64_t storage, std::vector<Want> wants) {
+    void keep(int64_t storage, const std::vector<Want>& wants) {
         for (const Want& each : wants) {
             if (!each.bytes.isEmpty())
                 want(each.link, storage, each.bytes);
@@ -105,7 +107,7 @@ private:
             takeLaunch(write, wants);
         else
             takeOp(write, wants, write.rule == Write::Opaque ? "stridescope cannot see inside it" : "");
-        keep(write.output.storage, std::move(wants));
+        keep(write.output.storage, wants);
     }
 
     void takeOp(const Write& write, std::vector<Want>& wants, const std::string& blindness) {

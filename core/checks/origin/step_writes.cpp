@@ -1,5 +1,6 @@
 #include "core/checks/origin/step_writes.h"
 
+#include <algorithm>
 #include <set>
 
 namespace stridescope::origin {

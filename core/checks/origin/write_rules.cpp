@@ -21,6 +21,7 @@ public:
 RangeSet spreadCells(const Elements& elements, const WriteSource& source) {
     RangeSet cells = elements.cellsIn(source.place.layout);
     std::vector<std::pair<int64_t, int64_t>> strides;
+    strides.reserve(source.spread.sizes.size());
     for (int dim = 0; dim < source.spread.rank(); ++dim)
         strides.emplace_back(source.spread.strides[dim], source.spread.sizes[dim]);
     std::sort(strides.begin(), strides.end());
