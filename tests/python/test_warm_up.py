@@ -5,6 +5,8 @@ import sys
 
 CHECK = """
 from stridescope_gpu import launches
+import stridescope, stridescope_worker
+stridescope_worker.__path__ += stridescope.__path__  # the files that the program adds to the worker
 from stridescope_worker import child
 
 child._warm_up(is_traced=False, has_simulated_gpu=True)

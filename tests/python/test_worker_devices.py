@@ -10,6 +10,9 @@ import torch
 
 SOURCES = pathlib.Path(__file__).parents[2] / "app" / "python"
 sys.path.append(str(SOURCES))
+import stridescope_worker  # noqa: E402
+
+stridescope_worker.__path__.append(str(SOURCES / "stridescope"))  # the files that the program adds to the worker
 from stridescope_worker import lazy_imports  # noqa: E402
 from stridescope_worker.error_causes import cause_of  # noqa: E402
 from stridescope_worker.namespace import Namespace  # noqa: E402
@@ -80,6 +83,8 @@ def test_a_warmed_child_may_still_fork_and_run_a_backward_pass():
     code = f"""
 import os, sys, torch
 sys.path.append({str(SOURCES)!r})
+import stridescope, stridescope_worker
+stridescope_worker.__path__ += stridescope.__path__
 from stridescope_worker import child
 child.gpu_host.package().prepare()
 child._warm_up(is_traced=False, has_simulated_gpu=True)

@@ -90,8 +90,9 @@ def copy_rows(x, y):
                                                       "# stridescope targets 1: --on torch=" +
                                                       pytorchPython().toUtf8()));
         QVERIFY(user.settles() && user.click("consentYes"));
-        QTRY_VERIFY2_WITH_TIMEOUT(user.label("verdict").contains("program (1, 0, 0) reads cell 4"),
+        QTRY_VERIFY2_WITH_TIMEOUT(user.label("verdict").contains("copy_rows reads the padding between the rows of x"),
                                   qPrintable(user.label("verdict")), 180'000);
+        SS_CONTAINS(user.label("verdictDetail").toStdString(), ":5, program 1");
         QVERIFY(user.settles());
         auto& source = user.find<CodeEditor>(isImported ? "file.rows.py" : "script");
         QVERIFY(source.isVisible());
