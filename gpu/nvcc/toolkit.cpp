@@ -1,6 +1,7 @@
 #include "gpu/nvcc/toolkit.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/targets/child_process.h"
 #include "gpu/build/build_cache.h"
 #include "gpu/build/installed_files.h"
@@ -46,6 +47,24 @@ std::optional<fs::path> programOnPath(const std::string& name) {
     return std::nullopt;
 }
 
+/// A script or ccache may stand in front of nvcc, so nvcc is asked for its folder. It prints that among its settings,
+/// before it rejects the input. Debian's lies apart from its headers, and is reached through a script in /usr/bin.
+fs::path rootOf(const fs::path& nvcc) {
+    targets::ChildProcess process({nvcc.string(), "--dryrun", "no-input"}, targets::ChildProcess::OutputKept);
+    process.wait();
+    const std::string settings = process.keptOutput();
+    const std::string_view mark = "#$ _HERE_=";
+    for (const std::string_view line : split(settings, '\n')) {
+        if (!line.starts_with(mark))
+            continue;
+        std::error_code ignored;
+        fs::path root = fs::weakly_canonical(line.substr(mark.size()), ignored).parent_path();
+        if (fs::exists(root / "include", ignored))
+            return root;
+    }
+    return nvcc.parent_path().parent_path();
+}
+
 std::optional<Toolkit> toolkitAt(const fs::path& program) {
     if (access(program.c_str(), X_OK) != 0)
         return std::nullopt;
@@ -53,7 +72,7 @@ std::optional<Toolkit> toolkitAt(const fs::path& program) {
     std::error_code ignored;
     const fs::path target = fs::weakly_canonical(program, ignored);
     Toolkit found{.nvcc = target.filename() == "nvcc" ? target : fs::absolute(program, ignored)};
-    found.root = found.nvcc.parent_path().parent_path();
+    found.root = rootOf(found.nvcc);
 
     targets::ChildProcess process({found.nvcc.string(), "--version"}, targets::ChildProcess::OutputKept);
     const int status = process.wait();

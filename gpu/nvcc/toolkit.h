@@ -9,7 +9,7 @@ namespace stridescope::gpu::nvcc {
 
 struct Toolkit {
     std::filesystem::path nvcc;
-    std::filesystem::path root; ///< The folder that holds its `bin`.
+    std::filesystem::path root; ///< The folder that holds its `bin` and `include`.
     int major = 0;              ///< Of its CUDA release.
     /// For a cache's key: it differs for another nvcc, another host compiler, or other flags in the environment.
     std::string identity;

@@ -1,6 +1,7 @@
 #include "core/checks/gradcheck/gradcheck.h"
 #include "core/report/reproducer.h"
 #include "gpu/native/user_kernel.h"
+#include "gpu/nvcc/compilation.h"
 #include "gpu/nvcc/toolkit.h"
 #include "tests/support/engine.h"
 #include "tests/support/kernel_scripts.h"
@@ -149,6 +150,17 @@ private slots:
                                   "k[1, 1](x)"));
         SS_CONTAINS(errorsOf(run), "compile k.cu:4");
         QVERIFY(run.status == Status::Error);
+    }
+
+    void theToolkitIsFoundBehindAScript() {
+        const gpu::nvcc::Toolkit& real = gpu::nvcc::toolkit();
+        if (real.root == "/usr")
+            QSKIP("this toolkit's headers lie among the system's");
+        const QTemporaryDir folder;
+        const QByteArray script = "#!/bin/sh\nexec '" + QByteArray(real.nvcc.c_str()) + "' \"$@\"\n";
+        const ScopedVariable compiler("STRIDESCOPE_NVCC", writeFile(folder.filePath("nvcc"), script, true));
+        QVERIFY(gpu::nvcc::isToolkitHeader("cuda_runtime.h"));
+        QVERIFY(!gpu::nvcc::isUsersFile(real.root / "include" / "cuda_runtime.h"));
     }
 
     void aNameThatIsNoKernelIsExplained() {
