@@ -8,6 +8,8 @@
 #include <cstring>
 #include <numeric>
 
+#include <algorithm>
+
 namespace stridescope::engine::ops {
 
 Tensor operator+(const Arg& a, const Arg& b) {
