@@ -33,6 +33,7 @@ struct RepeatedCall {
     std::vector<AuditedOperand> operands;
     std::string imports; ///< With `statements`, Python that makes the call on the operands.
     std::string statements;
+    bool callsRegisteredOp = false; ///< Through `torch.ops`, so the script's registrations must come first.
 
     std::string result; ///< In words: "its result", "the gradient of x".
     Dims sizes;
@@ -48,12 +49,15 @@ struct RepeatedCall {
     bool operator==(const RepeatedCall&) const = default;
 };
 
+/// The error that stands for NaN, and for any larger one.
+inline constexpr double errorOfNan = 1e30;
+
 /// The call of one module, in one direction, whose result is furthest from its reference.
 struct LayerError {
     std::string module;
     std::string op;
     bool isBackward = false;
-    double error = 0; ///< The largest difference, as a share of the reference's largest magnitude. NaN travels as 1e30.
+    double error = 0; ///< The largest difference, as a share of the reference's largest magnitude.
 
     bool operator==(const LayerError&) const = default;
 };

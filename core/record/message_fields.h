@@ -206,9 +206,10 @@ void visitFields(T& v, const Visit& field) {
                f("requires_grad", v.requiresGrad), f("values", v.values));
     if constexpr (std::is_same_v<Type, RepeatedCall>)
         fields(f("module", v.module), f("op", v.op), f("is_backward", v.isBackward), f("line", v.line),
-               f("operands", v.operands), f("imports", v.imports), f("statements", v.statements), f("result", v.result),
-               f("sizes", v.sizes), f("precision", v.precision), f("terms", v.terms), f("positions", v.positions),
-               f("actual", v.actual), f("expected", v.expected), f("disturbed", v.disturbed));
+               f("operands", v.operands), f("imports", v.imports), f("statements", v.statements),
+               f("calls_registered_op", v.callsRegisteredOp), f("result", v.result), f("sizes", v.sizes),
+               f("precision", v.precision), f("terms", v.terms), f("positions", v.positions), f("actual", v.actual),
+               f("expected", v.expected), f("disturbed", v.disturbed));
     if constexpr (std::is_same_v<Type, WholeProgram>)
         fields(f("includes", v.includes), f("defines", v.defines), f("arguments", v.arguments), f("folder", v.folder),
                f("time_limit", v.timeLimit));

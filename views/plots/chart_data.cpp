@@ -165,7 +165,7 @@ ChartData layerErrorChart(const Result& result) {
             chart.xTicks.emplace_back(place->second,
                                       layer.module.empty() ? Charts::tr("top level") : toQt(layer.module));
         const int row = result.rowOfStep(audit::stepOf(run, layer.module, layer.op, layer.isBackward), 0);
-        const ChartData::Point point{place->second, layer.error >= 1e30 ? HUGE_VAL : layer.error, row};
+        const ChartData::Point point{place->second, layer.error >= record::errorOfNan ? HUGE_VAL : layer.error, row};
         chart.series[layer.isBackward ? 1 : 0].points.push_back(point);
         if (wrong.contains({layer.module, layer.isBackward}))
             chart.series[2].points.push_back(point);

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Callable, ContextManager, Iterator, Sequence
 
+import torch
+
 from .audit_log import AuditLog, Results
 from .audit_operands import Operands
 from .gpu_launches import simulated_launches
@@ -37,7 +39,8 @@ def describe(function: Any, operands: Operands, gradients: Operands | None = Non
             statements = f"result = {source[1]}({operands.text()})\n"
             if gradients:
                 statements += f"torch.autograd.backward([{', '.join(roots)}], [{gradients.text()}])\n"
-            fields.update(imports=source[0], statements=statements)
+            is_registered = isinstance(function, (torch._ops.OpOverload, torch._ops.OpOverloadPacket))
+            fields.update(imports=source[0], statements=statements, calls_registered_op=is_registered)
     return fields
 
 

@@ -40,7 +40,6 @@ std::string definitionsFor(const RepeatedCall& call, const std::string& script) 
     needed.erase("result");
     for (const AuditedOperand& operand : call.operands)
         needed.erase(operand.name);
-    const bool callsCustomOp = call.statements.find("torch.ops.") != std::string::npos;
     const Draft draft(script);
     std::vector<bool> isKept(draft.statements.size());
     for (size_t known = 0; known != needed.size();) {
@@ -50,7 +49,7 @@ std::string definitionsFor(const RepeatedCall& call, const std::string& script) 
             const syntax::Node& node = *module.statements()[0];
             const bool bindsNeeded = std::ranges::any_of(
                 syntax::localNames(node), [&](const std::string& name) { return needed.contains(name); });
-            const bool mayRegisterOp = callsCustomOp && draft.statements[i].text.starts_with('@');
+            const bool mayRegisterOp = call.callsRegisteredOp && draft.statements[i].text.starts_with('@');
             if (isKept[i] || !(syntax::isImport(node) || bindsNeeded || mayRegisterOp))
                 continue;
             isKept[i] = true;

@@ -16,7 +16,6 @@ using namespace record;
 constexpr int64_t sampledElementsOfSuspect = 64;
 constexpr int disturbedRepetitions = 2;
 constexpr size_t maxSuspects = 2000;
-constexpr double errorOfNan = 1e30;
 
 double gapBetween(double a, double b) {
     if (a == b || (std::isnan(a) && std::isnan(b)))
