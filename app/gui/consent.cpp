@@ -67,6 +67,10 @@ void Consent::grant(const std::vector<Target>& targets) {
         m_grants.programs.insert(programOf(target));
 }
 
+bool Consent::isWantedFor(const Run& run) const {
+    return run.failure && run.failure->cause == ErrorCause::NativeNotAllowed && !m_grants.allowsKernels;
+}
+
 void Consent::askAboutKernels(const std::function<void()>& onYes, bool isWholeProgram) {
     show();
     m_question->ask(isWholeProgram

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/notice_bar.h"
+#include "core/record/run.h"
 #include "core/record/target.h"
 
 #include <set>
@@ -27,7 +28,8 @@ public:
     bool covers(const std::vector<record::Target>& targets, const std::function<void()>& onYes,
                 const std::function<void()>& onNo);
     void grant(const std::vector<record::Target>& targets);
-    /// For a run that has stopped at a kernel.
+    /// Whether the run has stopped at a kernel, and the user has not allowed kernels since.
+    bool isWantedFor(const record::Run& run) const;
     void askAboutKernels(const std::function<void()>& onYes, bool isWholeProgram);
     bool allowsKernels() const { return m_grants.allowsKernels; }
     const Grants& grants() const { return m_grants; }

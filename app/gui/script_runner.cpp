@@ -173,11 +173,10 @@ void ScriptRunner::takeResult(const ResultPointer& result, bool replacesPicture)
         return;
     }
     m_focus.show(result, replacesPicture);
-    const std::optional<Failure>& failure = result->run().failure;
-    if (failure && failure->cause == ErrorCause::NativeNotAllowed && !m_consent->allowsKernels() &&
-        m_consent->isHidden())
+    if (m_consent->isWantedFor(result->run()) && m_consent->isHidden())
         m_consent->askAboutKernels([this] { run(); }, m_files.runsProgram());
-    if (!m_controller.isBusy() && std::exchange(m_exportsWhenRun, false)) {
+    if (!m_controller.isBusy() && m_exportsWhenRun) {
+        m_exportsWhenRun = false;
         const Request request{.script = result->request.script, .origin = result->request.origin};
         (new ExportDialog(request, result->targets, std::nullopt, m_window))->open();
     }

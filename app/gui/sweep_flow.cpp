@@ -57,8 +57,7 @@ void SweepFlow::start() {
             {target}, [this] { start(); }, [] {}))
         return;
     const auto latest = m_window.focus().latest();
-    if (latest && latest->run().failure && latest->run().failure->cause == ErrorCause::NativeNotAllowed &&
-        !consent.allowsKernels()) {
+    if (latest && consent.isWantedFor(latest->run())) {
         const auto runAndSweep = [this] {
             m_runner.run();
             start();
