@@ -105,8 +105,9 @@ std::vector<std::pair<std::string, StoredTensor>> readSafetensors(const Bytes& f
     std::vector<std::pair<std::string, StoredTensor>> tensors;
     int64_t end = 0;
     for (const auto& [name, dtype, layout, offsets] : entries) {
-        if (offsets[0] != std::exchange(end, offsets[1]))
+        if (offsets[0] != end)
             throw ValueError("it is damaged: {} does not start where the tensor before it ends", shown(name));
+        end = offsets[1];
         tensors.emplace_back(
             name, StoredTensor{dtype, layout, storageOver(data.part(offsets[0], end - offsets[0], shown(name)))});
     }

@@ -232,8 +232,9 @@ std::optional<BatchEnding> WorkerProcess::runTrials(const TrialRequest& request,
         bool hasAskedToStop = false;
         for (Deadline deadline = after(preludeLimit); !builder.isFinished();) {
             std::optional<Message> message = await(deadline, hasAskedToStop ? std::stop_token() : options.stop);
-            if (!message && (!forks() || !m_channel.isOpen() || std::exchange(hasAskedToStop, true)))
+            if (!message && (!forks() || !m_channel.isOpen() || hasAskedToStop))
                 return BatchEnding{abandon(std::move(builder), options), ending.statement};
+            hasAskedToStop |= !message;
             deadline = after(hasAskedToStop ? answerLimit : options.limit);
             if (!message) {
                 send(Stop{});

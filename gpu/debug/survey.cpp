@@ -94,8 +94,10 @@ void Survey::addWritersOf(uint64_t begin, uint64_t end, std::set<uint32_t>& span
     uint32_t last = 0;
     for (uint64_t word = begin / writerBytes; word * writerBytes < end; ++word) {
         const uint32_t* writer = m_writers.find(word);
-        if (writer && *writer != 0 && std::exchange(last, *writer) != *writer)
-            add(*writer - 1);
+        if (writer && *writer != 0 && *writer != last) {
+            last = *writer;
+            add(last - 1);
+        }
     }
     while (!unfollowed.empty()) {
         const std::vector<uint32_t>& feeders = m_feeders[unfollowed.back()];

@@ -153,8 +153,9 @@ void ThreadWatch::followLine(ptx::Warp& warp, const ptx::Instruction& instructio
 }
 
 void ThreadWatch::endTurn(uint64_t moment) {
-    if (!m_turn.frame || std::exchange(m_turn.hasEnded, true))
+    if (!m_turn.frame || m_turn.hasEnded)
         return;
+    m_turn.hasEnded = true;
     m_turn.stop.moment = moment;
     m_stops.push_back(m_turn.stop);
 }

@@ -12,8 +12,9 @@ using namespace record;
 void Focus::setStop(int step, std::shared_ptr<const DebugState> stop) {
     if (!stop)
         chooseCell(std::nullopt);
-    if (std::exchange(m_stop, std::move(stop)) == m_stop)
+    if (stop == m_stop)
         return;
+    m_stop = std::move(stop);
     if (m_stop) {
         setRow(m_pictured->rowOfStep(step, m_pictured->subject), step);
         if (const KernelTrace* ran = launch())

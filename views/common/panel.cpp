@@ -25,8 +25,10 @@ void Panel::setExposed(bool isExposed) {
 }
 
 void Panel::refreshIfDue() {
-    if (m_isExposed && !isHeldBack() && std::exchange(m_isStale, false))
+    if (m_isExposed && !isHeldBack() && m_isStale) {
+        m_isStale = false;
         refresh();
+    }
 }
 
 void Panel::changeEvent(QEvent* event) {

@@ -29,8 +29,11 @@ bool coversExactly(const Layout& layout, const Dims& sortedCells) {
 bool hasFallingStrides(const Layout& layout) {
     int64_t before = INT64_MAX;
     for (int dim = 0; dim < layout.rank(); ++dim) {
-        if (layout.sizes[dim] > 1 && std::exchange(before, layout.strides[dim]) < layout.strides[dim])
+        if (layout.sizes[dim] <= 1)
+            continue;
+        if (before < layout.strides[dim])
             return false;
+        before = layout.strides[dim];
     }
     return true;
 }
