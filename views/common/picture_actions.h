@@ -48,7 +48,6 @@ public:
     /// it, and adds the two actions to its menu.
     PictureActions(QWidget& view, std::function<std::optional<Drawing>()> draw);
 
-    QAction* copyAction() const { return m_copy; }
     QAction* saveAction() const { return m_save; }
     /// A small "Picture" button with both actions in its menu, for a panel's row of controls.
     QToolButton* makeMenuButton() const;

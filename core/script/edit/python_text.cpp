@@ -11,10 +11,6 @@ namespace stridescope::edit {
 
 using namespace syntax;
 
-std::string expressionText(const Module& module, const Node& node) {
-    return standalone(std::string(module.textOf(node.span)));
-}
-
 std::string statementText(const Module& module, const Node& statement) {
     SourceSpan span = statement.span;
     const bool isDefinition = statement.kind == Kind::FunctionDef || statement.kind == Kind::ClassDef;

@@ -8,8 +8,6 @@
 /// Copying parts of one script into another. It includes the other small tools that a writer of Python needs.
 namespace stridescope::edit {
 
-/// It can stand on the right of `=`, even if it has several lines.
-std::string expressionText(const syntax::Module& module, const syntax::Node& node);
 /// With its decorators.
 std::string statementText(const syntax::Module& module, const syntax::Node& statement);
 
