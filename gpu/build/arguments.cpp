@@ -272,7 +272,7 @@ std::optional<Finding> refusalOfShape(const NativeCall& call, const std::string&
             validate(Launch{
                 function, {call.grid[0], call.grid[1], call.grid[2]}, {call.block[0], call.block[1], call.block[2]}});
         if (call.sharedBytes < 0 || call.sharedBytes > maxSharedBytes)
-            throw DeviceError("cannot launch {}: it asks for {} bytes of shared memory, but CUDA takes 0 to {}",
+            throw DeviceError("cannot launch {}: it asks for {} bytes of shared memory, but CUDA allows 0 to {}",
                               function, call.sharedBytes, maxSharedBytes);
         return std::nullopt;
     } catch (const DeviceError& refusal) {

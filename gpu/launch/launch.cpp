@@ -12,7 +12,7 @@ void validate(const Launch& launch) {
     };
     const auto check = [&](const Limit& limit) {
         if (limit.value < 1 || limit.value > limit.most)
-            throw DeviceError("cannot launch {}: {} is {}, but CUDA takes 1 to {}", launch.kernel, limit.name,
+            throw DeviceError("cannot launch {}: {} is {}, but CUDA allows 1 to {}", launch.kernel, limit.name,
                               limit.value, limit.most);
     };
     const auto& [grid, block] = std::pair(launch.grid, launch.block);

@@ -234,7 +234,7 @@ Double.apply(x).backward(g)
     void twoRunsThatDieAlikeAreNotSaidToPrintDifferentText() {
         const Compared compared("x = torch.ones(2)\nprint(gpu())\nassert False");
         QVERIFY(compared.comparison.differences.empty());
-        SS_CONTAINS(compared.text, "cpu and sim do the same");
+        SS_CONTAINS(compared.text, "Both cpu and sim report this");
         SS_COMPARE_TEXT(compared.verdict(), "fault");
     }
 

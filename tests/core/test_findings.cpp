@@ -39,7 +39,7 @@ private slots:
         row("nan", "(x.requires_grad_() * torch.nan).sum().backward()", "");
         row("nan", "w = torch.full((3,), torch.inf)\n(x.add(1).requires_grad_() * w).sum().backward()", "");
         row("copy", "x.t().reshape(-1)",
-            "2: (3, 3) is copied (36 bytes), since no view of strides (1, 3) has sizes (9,)");
+            "2: (3, 3) is copied (36 bytes), because a tensor with strides (1, 3) cannot be viewed with sizes (9,)");
         row("copy",
             "x[:, 0].reshape(1, 3)\nx.t().contiguous()\nF.conv1d(x[:, None], torch.ones(2, 1, 2, "
             "requires_grad=True)).exp().sum().backward()",

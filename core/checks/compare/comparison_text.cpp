@@ -40,7 +40,7 @@ Summary agreement(const Comparison& comparison, const Side& left, const Side& ri
         own.detail =
             left.run.isClean() || right.run.isClean()
                 ? fmt::format("Only {} reports this; no value is known to differ.", (isLeft ? left : right).name)
-                : fmt::format("{} and {} do the same. {}", left.name, right.name, own.detail);
+                : fmt::format("Both {} and {} report this. {}", left.name, right.name, own.detail);
         return own;
     }
     if (!comparison.unchecked.empty())

@@ -15,9 +15,9 @@ Tensor viewOrCopy(const Tensor& input, const Dims& asked) {
     if (views::reshaped(input.layout(), sizes))
         return op("view", input, sizes);
     context().report({FindingKind::Copy, Severity::Note,
-                      fmt::format("{} is copied ({}), since no view of strides {} has sizes {}", input.text(),
-                                  bytesText(input.numel() * itemSize(input.dtype())), tupleText(input.strides()),
-                                  tupleText(sizes))});
+                      fmt::format("{} is copied ({}), because a tensor with strides {} cannot be viewed with sizes {}",
+                                  input.text(), bytesText(input.numel() * itemSize(input.dtype())),
+                                  tupleText(input.strides()), tupleText(sizes))});
     const Tensor copy = op("clone", input, MemoryFormat::Contiguous);
     Tensor result = op("view", copy, sizes);
     autogradOf(result).base = {}; // nothing else can reach the copy, so the result is not a view
