@@ -140,9 +140,11 @@ Exported exportBugReport(const Reproduction& reproduction) {
     std::optional<Fault> fault = reproduction.fault;
     if (fault)
         fault->failure.line = 0;
-    std::string text = fmt::format("# {}\n\n## Reproducer\n\n{}{}\n\n",
-                                   fault ? escaped(fault->sentence()) : "The script shows no fault",
-                                   fenced(script.text, "python"), escaped(verificationSentence(script.verification)));
+    std::string text = fmt::format("# {}\n\n", fault ? escaped(fault->headline()) : "The script shows no fault");
+    if (fault && fault->sentence() != fault->headline())
+        text += escaped(fault->sentence()) + ".\n\n";
+    text += fmt::format("## Reproducer\n\n{}{}\n\n", fenced(script.text, "python"),
+                        escaped(verificationSentence(script.verification)));
     text +=
         fault ? expectedAndActual(*fault)
               : "## Expected and actual\n\nThey agree: it ends well, and contiguous inputs give the same results.\n\n";

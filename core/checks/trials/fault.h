@@ -15,7 +15,9 @@ struct Fault {
     std::vector<int> culprits; ///< The operands without whose layout it does not fail.
     std::optional<picture::Misread> misread;
 
-    /// What goes wrong and when, in one sentence without its full stop.
+    /// What goes wrong and when, short enough for a title.
+    std::string headline() const;
+    /// The same with its cause, in one sentence without its full stop.
     std::string sentence() const;
     /// "[0, 1] is 3 where it should be 5"; empty unless a result has wrong elements.
     std::string worstElement() const;

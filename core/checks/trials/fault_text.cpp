@@ -103,11 +103,14 @@ std::string whenItHappens(const Fault& fault) {
 
 } // namespace
 
+std::string Fault::headline() const {
+    const bool namesKernel = misread && !misread->kernel.empty();
+    return whatHappens(*this) + (namesKernel ? "" : whenItHappens(*this));
+}
+
 std::string Fault::sentence() const {
     const std::string cause = misread ? misread->sentence() : failure.message();
-    const bool namesKernel = misread && !misread->kernel.empty();
-    const std::string whole =
-        whatHappens(*this) + (namesKernel ? "" : whenItHappens(*this)) + (cause.empty() ? "" : ": " + cause);
+    const std::string whole = headline() + (cause.empty() ? "" : ": " + cause);
     return whole.substr(0, whole.find_last_not_of(".!, ") + 1);
 }
 
