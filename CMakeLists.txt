@@ -71,13 +71,21 @@ if(STRIDESCOPE_GUI)
     add_subdirectory(views)
 endif()
 add_subdirectory(app)
+
+# These have no loops over a tensor's elements. Optimising them less takes a quarter off their time to compile.
+foreach(target core_audit core_bench core_edit core_gradcheck core_report core_selftest core_shrink core_teach gpu_build
+        gpu_extension gpu_native gpu_nvcc gpu_program stridescope window)
+    if(TARGET ${target})
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
+endforeach()
+
 if(SKBUILD)
     add_subdirectory(packaging/wheel)
     return()
 elseif(NOT STRIDESCOPE_SANITIZERS)
     add_subdirectory(packaging)
 endif()
-
 
 enable_testing()
 add_subdirectory(tests)
