@@ -1,3 +1,4 @@
+find_package(absl CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
@@ -16,7 +17,7 @@ function(add_core_library folder)
     target_link_libraries(core_${name} PUBLIC ${ARGN})
 endfunction()
 
-add_core_library(base fmt::fmt)
+add_core_library(base absl::inlined_vector fmt::fmt)
 add_core_library(layout core_base)
 add_core_library(plan core_layout)
 add_core_library(formats core_layout)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/small_vector.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -7,7 +9,9 @@
 namespace stridescope::inline layout {
 
 /// Sizes, strides or an index: signed 64-bit counts of elements.
-using Dims = std::vector<int64_t>;
+using Dims = SmallVector<int64_t, 5>;
+/// The strides of each operand of an op.
+using OperandStrides = SmallVector<Dims, 4>;
 
 inline constexpr int maxRank = 64;
 
@@ -45,6 +49,9 @@ struct Layout {
 
     bool operator==(const Layout&) const = default;
 };
+
+/// The layout of each operand of an op.
+using OperandLayouts = SmallVector<Layout, 3>;
 
 /// The dimensions of a channels-last layout, fastest first.
 Dims channelsLastOrder(int rank);

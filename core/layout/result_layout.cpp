@@ -9,7 +9,7 @@ namespace stridescope::inline layout {
 namespace {
 
 /// Positive if dimension `inner` should move outside `outer`, negative if it must stay, 0 if no input decides.
-int compareDims(const Dims& sizes, const std::vector<Dims>& strides, int64_t inner, int64_t outer) {
+int compareDims(const Dims& sizes, const OperandStrides& strides, int64_t inner, int64_t outer) {
     for (const Dims& input : strides) {
         if (input[inner] == 0 || input[outer] == 0)
             continue;
@@ -22,7 +22,7 @@ int compareDims(const Dims& sizes, const std::vector<Dims>& strides, int64_t inn
 }
 
 /// Dimensions from fastest to slowest. The comparison is not a strict order, so only this insertion sort will do.
-Dims memoryOrder(const Dims& sizes, const std::vector<Dims>& strides) {
+Dims memoryOrder(const Dims& sizes, const OperandStrides& strides) {
     Dims order(sizes.size());
     std::iota(order.rbegin(), order.rend(), 0);
     for (size_t i = 1; i < order.size(); ++i) {
@@ -66,6 +66,8 @@ Dims broadcastSizes(const Dims& a, const Dims& b) {
 }
 
 Dims broadcastStrides(const Layout& layout, const Dims& sizes) {
+    if (layout.sizes == sizes)
+        return layout.strides;
     Dims strides(sizes.size(), 0);
     const size_t added = sizes.size() - layout.sizes.size();
     for (size_t dim = 0; dim < layout.sizes.size(); ++dim) {
@@ -75,22 +77,22 @@ Dims broadcastStrides(const Layout& layout, const Dims& sizes) {
     return strides;
 }
 
-Layout elementwiseLayout(const std::vector<Layout>& inputs) {
+Layout elementwiseLayout(const OperandLayouts& inputs) {
     const Layout& first = inputs.front();
     const auto all = [&](auto test) { return std::all_of(inputs.begin(), inputs.end(), test); };
-    if (all([&](const Layout& input) { return input.sizes == first.sizes; })) {
+    const bool haveSameSizes = all([&](const Layout& input) { return input.sizes == first.sizes; });
+    if (haveSameSizes) {
         if (all([](const Layout& input) { return input.isContiguous(); }))
             return Layout::contiguous(first.sizes);
         if (all([](const Layout& input) { return input.isContiguousIn(MemoryFormat::ChannelsLast); }))
             return Layout::channelsLast(first.sizes);
-        if (all([&](const Layout& input) { return input.isDense() && input.strides == first.strides; }))
+        if (all([&](const Layout& input) { return input.strides == first.strides; }) && first.isDense())
             return {first.sizes, first.strides};
     }
-    Dims sizes;
-    for (const Layout& input : inputs)
-        sizes = broadcastSizes(sizes, input.sizes);
-    std::vector<Dims> strides;
-    strides.reserve(inputs.size());
+    Dims sizes = first.sizes;
+    for (size_t i = 1; !haveSameSizes && i < inputs.size(); ++i)
+        sizes = broadcastSizes(sizes, inputs[i].sizes);
+    OperandStrides strides;
     for (const Layout& input : inputs)
         strides.push_back(broadcastStrides(input, sizes));
     const Dims order = memoryOrder(sizes, strides);

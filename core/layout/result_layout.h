@@ -11,7 +11,7 @@ Dims broadcastSizes(const Dims& a, const Dims& b);
 Dims broadcastStrides(const Layout& layout, const Dims& sizes);
 
 /// An element-wise result follows the memory order of its inputs, and the first input that has an opinion wins.
-Layout elementwiseLayout(const std::vector<Layout>& inputs);
+Layout elementwiseLayout(const OperandLayouts& inputs);
 
 /// The layout of `clone`, `empty_like` and `to`.
 Layout layoutLike(const Layout& source, MemoryFormat format = MemoryFormat::Preserve);

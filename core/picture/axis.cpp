@@ -26,7 +26,7 @@ std::string axisNamesText(const Axes& axes) {
     return axisNamesText(axes, {});
 }
 
-std::string axisNamesText(const Axes& axes, const std::vector<int64_t>& sizes) {
+std::string axisNamesText(const Axes& axes, const Dims& sizes) {
     if (std::ranges::all_of(axes, [](const Axis& axis) { return axis.name.empty(); }))
         return {};
     std::vector<std::string> names;

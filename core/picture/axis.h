@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/layout/layout.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -29,7 +31,7 @@ std::string axisLabel(const Axes& axes, int dim);
 /// "B nh T hs", with "_" for an axis that has no name. Empty if none has one.
 std::string axisNamesText(const Axes& axes);
 /// The same with its size for an axis that has no name: "B T 288".
-std::string axisNamesText(const Axes& axes, const std::vector<int64_t>& sizes);
+std::string axisNamesText(const Axes& axes, const Dims& sizes);
 
 /// The first dimension that has this hue, or else one with a part that has it; -1 if there is none.
 int dimWithHue(const Axes& axes, int hue);

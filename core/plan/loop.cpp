@@ -16,31 +16,33 @@ Reach reachOf(const Dims& sizes, const Dims& strides) {
     return reach;
 }
 
-LoopNest planLoop(const Dims& sizes, const std::vector<Dims>& strides) {
-    std::vector<size_t> order;
-    for (size_t dim = sizes.size(); dim-- > 0;) {
+LoopNest planLoop(const Dims& sizes, const OperandStrides& strides) {
+    Dims order;
+    for (int64_t dim = std::ssize(sizes); dim-- > 0;) {
         if (sizes[dim] != 1)
             order.push_back(dim);
     }
     const Dims& lead = strides.front();
-    std::stable_sort(order.begin(), order.end(),
-                     [&](size_t a, size_t b) { return std::abs(lead[a]) < std::abs(lead[b]); });
+    // Of two dimensions with equal strides, the later one goes inside.
+    std::sort(order.begin(), order.end(),
+              [&](int64_t a, int64_t b) { return std::pair(std::abs(lead[a]), b) < std::pair(std::abs(lead[b]), a); });
 
-    LoopNest loop{{}, std::vector<Dims>(strides.size())};
-    for (const size_t dim : order) {
-        bool continuesLast = !loop.sizes.empty();
-        for (size_t operand = 0; continuesLast && operand < strides.size(); ++operand)
-            continuesLast = strides[operand][dim] == loop.strides[operand].back() * loop.sizes.back();
-        if (continuesLast) {
+    LoopNest loop;
+    Dims kept;
+    for (const int64_t dim : order) {
+        const auto continuesLast = [&](const Dims& own) { return own[dim] == own[kept.back()] * loop.sizes.back(); };
+        if (!kept.empty() && std::all_of(strides.begin(), strides.end(), continuesLast)) {
             loop.sizes.back() *= sizes[dim];
-            continue;
+        } else {
+            loop.sizes.push_back(sizes[dim]);
+            kept.push_back(dim);
         }
-        loop.sizes.push_back(sizes[dim]);
-        for (size_t operand = 0; operand < strides.size(); ++operand)
-            loop.strides[operand].push_back(strides[operand][dim]);
     }
-    if (loop.sizes.empty())
-        return {{1}, std::vector<Dims>(strides.size(), Dims{0})};
+    if (kept.empty())
+        loop.sizes.push_back(1);
+    for (const Dims& own : strides)
+        std::transform(kept.begin(), kept.end(), loop.strides.emplace_back(loop.sizes.size()).begin(),
+                       [&](int64_t dim) { return own[dim]; });
     return loop;
 }
 

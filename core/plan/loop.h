@@ -7,7 +7,7 @@ namespace stridescope::inline plan {
 /// A nest of loops over several operands, innermost dimension first, with at least one dimension.
 struct LoopNest {
     Dims sizes;
-    std::vector<Dims> strides; ///< For each operand, in elements.
+    OperandStrides strides; ///< For each operand, in elements.
 
     int64_t count() const;
 };
@@ -24,6 +24,6 @@ struct Reach {
 Reach reachOf(const Dims& sizes, const Dims& strides);
 
 /// Orders the dimensions by the first operand's strides and merges those that every operand steps through evenly.
-LoopNest planLoop(const Dims& sizes, const std::vector<Dims>& strides);
+LoopNest planLoop(const Dims& sizes, const OperandStrides& strides);
 
 } // namespace stridescope::inline plan

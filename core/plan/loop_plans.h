@@ -27,7 +27,7 @@ inline constexpr size_t maxOperands = 5;
 struct MapPlan {
     Functor functor;
     DType dtype; ///< What the inputs were promoted to.
-    std::vector<Operand> operands;
+    SmallVector<Operand, maxOperands> operands;
     LoopNest loop;
     bool isOrdered = false; ///< A cell may be written twice, or read after it is written, so order matters.
 };
@@ -61,7 +61,7 @@ enum class RowKernel {
 
 struct RowPlan {
     RowKernel kernel;
-    std::vector<Operand> operands;
+    SmallVector<Operand, maxOperands> operands;
     LoopNest rows;
     int64_t length = 0;
     Dims steps;         ///< Each operand's stride along the row.

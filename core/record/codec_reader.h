@@ -128,7 +128,7 @@ void readJson(Element json, std::string_view binary, T& value) {
         }
         json.is_array() ? readJson(json, binary, value.template emplace<Dims>())
                         : readJson(json, binary, value.template emplace<Scalar>());
-    } else if constexpr (isA<T, std::vector>) {
+    } else if constexpr (isList<T>) {
         if (json.is_null())
             return;
         require(json.is_array(), "something else where a list belongs");

@@ -70,7 +70,7 @@ void writeJson(const T& value, FrameParts& frame) {
         value ? writeJson(*value, frame) : void(text += "null");
     } else if constexpr (isA<T, std::variant>) {
         std::visit([&](const auto& held) { writeJson(held, frame); }, value);
-    } else if constexpr (isA<T, std::vector>) {
+    } else if constexpr (isList<T>) {
         text += '[';
         for (const auto& item : value) {
             writeJson(item, frame);

@@ -13,6 +13,11 @@ inline constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool isA<Template<Arguments...>, Template> = true;
 
+template <class T>
+inline constexpr bool isList = isA<T, std::vector>;
+template <class T, size_t InlineCount>
+inline constexpr bool isList<SmallVector<T, InlineCount>> = true;
+
 /// A struct that only this same program reads needs no names. It lists its members, which travel in that order:
 ///
 ///     static auto members(auto& v) { return std::tie(v.path, v.line); }

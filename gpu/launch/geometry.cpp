@@ -104,7 +104,7 @@ LoopNest inPacks(LoopNest nest) {
     return nest;
 }
 
-Access accessFor(const LoopNest& nest, const std::vector<Operand>& operands) {
+Access accessFor(const LoopNest& nest, std::span<const Operand> operands) {
     if (!fitsIn32Bits(nest))
         return Access::Wide;
     bool canPack = nest.sizes[0] % packWidth == 0;

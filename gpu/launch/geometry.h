@@ -5,6 +5,7 @@
 #include "gpu/launch/launch.h"
 
 #include <functional>
+#include <span>
 
 /// From a plan's loops and operands to a kernel's arguments and its grid.
 namespace stridescope::gpu {
@@ -48,7 +49,7 @@ bool isPackable(const Operand& operand, const Dims& strides);
 /// The same nest with the innermost dimension counted in packs.
 LoopNest inPacks(LoopNest nest);
 /// The quickest access that is safe. In a vector access an input may also repeat one element.
-Access accessFor(const LoopNest& nest, const std::vector<Operand>& operands);
+Access accessFor(const LoopNest& nest, std::span<const Operand> operands);
 
 /// A grid with a thread for every `perThread` positions.
 Launch overPositions(std::string kernel, int64_t count, int perThread);

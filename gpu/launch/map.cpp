@@ -16,7 +16,7 @@ struct Map {
     Functor functor;
     DType dtype;
     DType compute;
-    std::vector<Operand> operands;
+    SmallVector<Operand, maxOperands> operands;
     LoopNest loop;
 
     int inputCount() const { return static_cast<int>(operands.size()) - 1; }

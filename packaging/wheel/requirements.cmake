@@ -9,6 +9,7 @@ function(need_header header package)
     endif()
 endfunction()
 
+need_header(absl/container/inlined_vector.h libabsl-dev)
 need_header(boost/context/fiber.hpp libboost-context-dev)
 need_header(CLI/CLI.hpp libcli11-dev)
 need_header(elfutils/libdw.h libdw-dev)

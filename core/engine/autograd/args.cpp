@@ -67,13 +67,7 @@ const Arg& Args::operator[](std::string_view name) const {
 
 Tensors Args::tensors() const {
     Tensors all;
-    for (const Arg& arg : m_values) {
-        if (const auto* tensor = arg.getIf<Tensor>())
-            all.push_back(*tensor);
-        else if (const auto* list = arg.getIf<Tensors>())
-            std::copy_if(list->begin(), list->end(), std::back_inserter(all),
-                         [](const Tensor& item) { return bool(item); });
-    }
+    forEachTensor([&](const Tensor& tensor) { all.push_back(tensor); });
     return all;
 }
 

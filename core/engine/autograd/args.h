@@ -55,6 +55,8 @@ private:
     std::variant<std::monostate, Tensor, Tensors, Scalar, Dims, std::string, DType, MemoryFormat, Place> m_value;
 };
 
+using ArgList = SmallVector<Arg, 4>;
+
 /// One argument for each parameter of a signature.
 class Args {
 public:
@@ -72,6 +74,19 @@ public:
     const Tensor& tensor(std::string_view name) const { return (*this)[name].tensor(); }
     /// Every tensor given, in order, with lists flattened.
     Tensors tensors() const;
+    /// Calls `visit` with each of those, and copies none.
+    template <class Visit>
+    void forEachTensor(const Visit& visit) const {
+        for (const Arg& arg : m_values) {
+            if (const auto* tensor = arg.getIf<Tensor>())
+                visit(*tensor);
+            const auto* list = arg.getIf<Tensors>();
+            for (size_t i = 0; list && i < list->size(); ++i) {
+                if ((*list)[i])
+                    visit((*list)[i]);
+            }
+        }
+    }
 
     /// The same arguments with each tensor replaced by what `change` makes of it.
     template <class Change>

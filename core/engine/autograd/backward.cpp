@@ -38,7 +38,7 @@ public:
 
     /// Returns the gradients of the pass's inputs.
     Tensors run() {
-        std::vector<std::pair<Edge, Tensor>> roots;
+        SmallVector<std::pair<Edge, Tensor>, 1> roots;
         for (size_t i = 0; i < m_pass.outputs.size(); ++i) {
             const Tensor grad =
                 rootGradient(m_pass.outputs[i], i < m_pass.outputGrads.size() ? m_pass.outputGrads[i] : Tensor());
@@ -67,7 +67,7 @@ private:
     void processInOrder() {
         const auto priority = [](const Visit* visit) { return visit->node->leaf() ? INT64_MAX : visit->node->number; };
         const auto goesLater = [&](const Visit* a, const Visit* b) { return priority(a) < priority(b); };
-        std::priority_queue<Visit*, std::vector<Visit*>, decltype(goesLater)> ready(goesLater);
+        std::priority_queue<Visit*, SmallVector<Visit*, 16>, decltype(goesLater)> ready(goesLater);
         for (const auto& [number, visit] : m_visits) {
             for (const Edge& edge : visit.node->edges) {
                 if (edge)
@@ -94,13 +94,14 @@ private:
     }
 
     void discover(const Edge& root) {
-        std::vector<Edge> pending{root};
+        SmallVector<Edge, 16> pending{root};
         while (!pending.empty()) {
             const Edge edge = std::move(pending.back());
             pending.pop_back();
-            if (edge &&
-                m_visits.try_emplace(edge.node->number, Visit{edge.node, Tensors(edge.node->slots.size())}).second)
-                pending.insert(pending.end(), edge.node->edges.begin(), edge.node->edges.end());
+            if (!edge || m_visits.contains(edge.node->number))
+                continue;
+            m_visits.emplace(edge.node->number, Visit{edge.node, Tensors(edge.node->slots.size())});
+            pending.insert(pending.end(), edge.node->edges.begin(), edge.node->edges.end());
         }
     }
 
@@ -116,7 +117,7 @@ private:
                 found->second.captures.emplace_back(edge.slot, i);
         }
         for (auto entry = m_visits.rbegin(); entry != m_visits.rend(); ++entry) {
-            const std::vector<Edge>& edges = entry->second.node->edges;
+            const Edges& edges = entry->second.node->edges;
             entry->second.mustRun =
                 std::any_of(edges.begin(), edges.end(), [this](const Edge& edge) { return isWanted(edge); });
         }
@@ -159,13 +160,14 @@ private:
             m_captured[input] = grads[slot];
         const bool isExclusive = grads[0] && grads[0].weak().use_count() == 1;
         Tensors arrived = grads;
-        std::erase_if(arrived, [](const Tensor& grad) { return !grad; });
+        eraseIf(arrived, [](const Tensor& grad) { return !grad; });
         if (!visit.mustRun || arrived.empty())
             return;
         Node::Arrival arrival{std::move(grads), {}, isExclusive};
         for (const Edge& edge : node.edges)
             arrival.isNeeded.push_back(isWanted(edge));
-        const std::string leafName = node.leaf() ? node.leaf().data().label : "";
+        // Only an observer reads the name.
+        const std::string leafName = context().observer && node.leaf() ? node.leaf().data().label : "";
         const std::string name = leafName.empty() ? node.op : fmt::format("{} {}.grad", node.op, leafName);
         runStep({.name = name,
                  .inputs = arrived,
@@ -176,7 +178,7 @@ private:
                     Tensors inputGrads = node.apply(arrival);
                     for (size_t i = 0; i < inputGrads.size(); ++i)
                         send(node.edges[i], inputGrads[i]);
-                    std::erase_if(inputGrads, [](const Tensor& grad) { return !grad; });
+                    eraseIf(inputGrads, [](const Tensor& grad) { return !grad; });
                     const Tensor accumulated = node.leaf() ? autogradOf(node.leaf()).grad : Tensor();
                     return accumulated ? Tensors{accumulated} : inputGrads;
                 });

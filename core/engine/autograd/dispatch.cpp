@@ -12,13 +12,16 @@
 namespace stridescope::engine {
 namespace {
 
-bool anyRequiresGrad(const Tensors& tensors) {
-    return context().isGradEnabled && std::any_of(tensors.begin(), tensors.end(), requiresGrad);
+bool anyRequiresGrad(const Args& args) {
+    bool isRequired = false;
+    if (context().isGradEnabled)
+        args.forEachTensor([&](const Tensor& tensor) { isRequired |= requiresGrad(tensor); });
+    return isRequired;
 }
 
 /// Null if no gradient could flow through this call.
 std::shared_ptr<OpNode> makeNode(const Op& op, const Args& args, DType resultType, int step) {
-    if (op.def.backward.empty() || !isFloating(resultType) || !anyRequiresGrad(args.tensors()))
+    if (op.def.backward.empty() || !isFloating(resultType) || !anyRequiresGrad(args))
         return nullptr;
     auto node = std::make_shared<OpNode>(op, args, step);
     return std::any_of(node->edges.begin(), node->edges.end(), [](const Edge& edge) { return bool(edge); }) ? node
@@ -28,20 +31,19 @@ std::shared_ptr<OpNode> makeNode(const Op& op, const Args& args, DType resultTyp
 Place resultPlace(const Op& op, const Args& args) {
     if (const Arg* asked = args.find("device"); asked && !asked->isNone())
         return *asked->getIf<Place>();
-    const Tensors tensors = args.tensors();
-    if (tensors.empty())
-        return context().defaultPlace;
-    Tensor leader;
-    for (const Tensor& tensor : tensors) {
-        if (tensor.rank() == 0 && tensor.place().kind == Place::Cpu && !op.has(CrossesDevices))
-            continue; // stands for a number
-        if (!leader)
-            leader = tensor;
-        else if (tensor.place() != leader.place() && context().honoursPlaces && !op.has(CrossesDevices))
-            throw DeviceError("{} is on {}, but {} is on {}", leader.text(), leader.place().text(), tensor.text(),
+    Place place = context().defaultPlace;
+    const Tensor* leader = nullptr;
+    args.forEachTensor([&](const Tensor& tensor) {
+        const bool standsForNumber = tensor.rank() == 0 && tensor.place().kind == Place::Cpu && !op.has(CrossesDevices);
+        if (!leader) {
+            place = standsForNumber ? Place{} : tensor.place();
+            leader = standsForNumber ? nullptr : &tensor;
+        } else if (!standsForNumber && tensor.place() != place && context().honoursPlaces && !op.has(CrossesDevices)) {
+            throw DeviceError("{} is on {}, but {} is on {}", leader->text(), place.text(), tensor.text(),
                               tensor.place().text());
-    }
-    return leader ? leader.place() : Place{};
+        }
+    });
+    return place;
 }
 
 Tensors computeFresh(const Op& op, const Args& args, const Metas& metas) {
@@ -122,7 +124,7 @@ void computeInto(const Op& op, const Args& args, const Metas& metas, const Tenso
 std::shared_ptr<OpNode> makeInPlaceNode(const Op& op, const Args& args, int step) {
     const Tensor& target = args.input();
     checkNoVisibleOverlap(op, target, args.tensors());
-    if (isFloating(target.dtype()) && anyRequiresGrad(args.tensors()))
+    if (isFloating(target.dtype()) && anyRequiresGrad(args))
         checkWritableUnderAutograd(target);
     auto node = makeNode(op, args, target.dtype(), step);
     if (node && !op.has(IgnoresInputValues)) {
@@ -163,7 +165,7 @@ void runAsOneOpInPlace(const Op& op, const Args& args, int step) {
 void runCompositeInPlace(const Op& op, Args args) {
     const Tensor target = args.input();
     checkNoVisibleOverlap(op, target, args.tensors());
-    if (anyRequiresGrad(args.tensors())) // the composite may save its input, which is about to be overwritten
+    if (anyRequiresGrad(args)) // the composite may save its input, which is about to be overwritten
         args.at(0) = engine::op("clone", target);
     const Tensor result = runComposite(op, args)[0];
     checkInPlaceResult(target, result.dtype(), result.sizes());
@@ -235,7 +237,7 @@ void dispatchInto(const Op& op, Args args, const Tensors& targets) {
         *dtype = targets[0].dtype();
     runStep(startOf(op, args, op.name(), targets[0]), [&](int step) {
         const Tensors inputs = args.tensors();
-        if (anyRequiresGrad(inputs) || anyRequiresGrad(targets))
+        if (anyRequiresGrad(args) || (context().isGradEnabled && std::ranges::any_of(targets, requiresGrad)))
             throw AutogradError("out= cannot be used when an operand requires grad");
         if (op.has(WritesDirectly)) {
             const Metas metas = op.def.meta(args);
@@ -266,20 +268,20 @@ void resizeInPlace(const Tensor& tensor, const Layout& layout) {
     tensor.data().layout = layout;
 }
 
-BoundOp bindOp(std::string_view name, std::vector<Arg> arguments) {
-    const std::vector<const Op*> overloads = context().ops.named(name);
+BoundOp bindOp(std::string_view name, const ArgList& arguments) {
+    const Overloads overloads = context().ops.named(name);
     if (overloads.empty())
         throw std::logic_error(fmt::format("no op is called {}", name));
-    return bindOverload(overloads, {std::move(arguments), {}, true});
+    return bindOverload(overloads, {arguments, {}, true});
 }
 
-Tensors callOp(std::string_view name, std::vector<Arg> arguments) {
-    const BoundOp bound = bindOp(name, std::move(arguments));
+Tensors callOp(std::string_view name, const ArgList& arguments) {
+    const BoundOp bound = bindOp(name, arguments);
     return dispatch(bound.op, bound.args);
 }
 
-Tensor callOpInPlace(std::string_view name, std::vector<Arg> arguments) {
-    const BoundOp bound = bindOp(name, std::move(arguments));
+Tensor callOpInPlace(std::string_view name, const ArgList& arguments) {
+    const BoundOp bound = bindOp(name, arguments);
     return dispatchInPlace(bound.op, bound.args);
 }
 

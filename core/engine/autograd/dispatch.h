@@ -15,18 +15,25 @@ void dispatchInto(const Op& op, Args args, const Tensors& targets);
 void resizeInPlace(const Tensor& tensor, const Layout& layout);
 
 /// For the engine's own calls, which give all arguments by position.
-BoundOp bindOp(std::string_view name, std::vector<Arg> arguments);
-Tensors callOp(std::string_view name, std::vector<Arg> arguments);
-Tensor callOpInPlace(std::string_view name, std::vector<Arg> arguments);
+BoundOp bindOp(std::string_view name, const ArgList& arguments);
+Tensors callOp(std::string_view name, const ArgList& arguments);
+Tensor callOpInPlace(std::string_view name, const ArgList& arguments);
+
+template <class... Arguments>
+ArgList argListOf(const Arguments&... arguments) {
+    ArgList list; // an initialiser list would copy each argument twice
+    (list.emplace_back(arguments), ...);
+    return list;
+}
 
 template <class... Arguments>
 Tensor op(std::string_view name, const Arguments&... arguments) {
-    return callOp(name, {Arg(arguments)...})[0];
+    return std::move(callOp(name, argListOf(arguments...))[0]);
 }
 
 template <class... Arguments>
 Tensor opInPlace(std::string_view name, const Arguments&... arguments) {
-    return callOpInPlace(name, {Arg(arguments)...});
+    return callOpInPlace(name, argListOf(arguments...));
 }
 
 } // namespace stridescope::engine

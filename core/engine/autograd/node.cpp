@@ -11,7 +11,7 @@ Node::Node(std::string nodeName, std::string opName, int step)
 
 Node::~Node() {
     // Nested destructors would overflow the stack on a long chain, so nodes about to die hand over their edges.
-    std::vector<Edge> pending = std::move(edges);
+    Edges pending = std::move(edges);
     while (!pending.empty()) {
         const std::shared_ptr<Node> node = std::move(pending.back().node);
         pending.pop_back();

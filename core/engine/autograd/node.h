@@ -16,6 +16,8 @@ struct Edge {
     explicit operator bool() const { return node != nullptr; }
 };
 
+using Edges = SmallVector<Edge, 3>;
+
 /// May return a replacement for the gradient, or an undefined tensor to leave it alone.
 using GradientHook = std::function<Tensor(const Tensor&)>;
 
@@ -36,9 +38,9 @@ public:
     Node& operator=(const Node&) = delete;
 
     struct Arrival {
-        Tensors grads;              ///< For each slot. Undefined tensors stand for zeros.
-        std::vector<bool> isNeeded; ///< For each edge.
-        bool isExclusive;           ///< No other handle is the first gradient, though its storage may be shared.
+        Tensors grads;                  ///< For each slot. Undefined tensors stand for zeros.
+        SmallVector<bool, 16> isNeeded; ///< For each edge.
+        bool isExclusive;               ///< No other handle is the first gradient, though its storage may be shared.
     };
 
     /// Gives a gradient for each edge.
@@ -55,8 +57,8 @@ public:
     std::string op;
     int forwardStep;
     int64_t number = 0; ///< Higher than that of every node that its edges lead to.
-    std::vector<Slot> slots;
-    std::vector<Edge> edges;
+    SmallVector<Slot, 1> slots;
+    Edges edges;
 };
 
 /// A tensor kept for the backward pass. It holds no edge, so a node can keep its own result without a cycle.

@@ -12,16 +12,16 @@ void OpTable::add(std::vector<OpDef> family) {
     }
 }
 
-std::vector<const Op*> OpTable::named(std::string_view name, unsigned form) const {
+Overloads OpTable::named(std::string_view name, unsigned form) const {
     const auto found = m_byName.find(name);
     if (found == m_byName.end())
         return {};
-    std::vector<const Op*> overloads = found->second;
-    std::erase_if(overloads, [form](const Op* op) { return (op->def.forms & form) != form; });
+    Overloads overloads = found->second;
+    eraseIf(overloads, [form](const Op* op) { return (op->def.forms & form) != form; });
     return overloads;
 }
 
-BoundOp bindOverload(const std::vector<const Op*>& overloads, const GivenArgs& given) {
+BoundOp bindOverload(const Overloads& overloads, const GivenArgs& given) {
     std::string mismatch;
     for (const Op* op : overloads) {
         if (std::optional<Args> args = op->signature.bind(given, mismatch))

@@ -11,11 +11,11 @@ namespace stridescope::engine {
 class Saved;
 
 /// Lets a rule with one result return just that.
-template <class T>
-struct OneOrMore : std::vector<T> {
-    using std::vector<T>::vector;
-    OneOrMore(T one) : std::vector<T>{std::move(one)} {}
-    OneOrMore(std::vector<T> several) : std::vector<T>(std::move(several)) {}
+template <class List>
+struct OneOrMore : List {
+    using List::List;
+    OneOrMore(typename List::value_type one) { this->push_back(std::move(one)); }
+    OneOrMore(List several) : List(std::move(several)) {}
 };
 
 struct TensorMeta {
@@ -23,8 +23,8 @@ struct TensorMeta {
     Layout layout;
 };
 
-using Results = OneOrMore<Tensor>;
-using Metas = OneOrMore<TensorMeta>;
+using Results = OneOrMore<Tensors>;
+using Metas = OneOrMore<SmallVector<TensorMeta, 2>>;
 
 /// The ways in which a script can reach an op. One with no form serves only other ops.
 enum Form : unsigned {
@@ -99,6 +99,8 @@ struct Op {
     Signature signature;
 };
 
+using Overloads = SmallVector<const Op*, 4>;
+
 /// Ops by name. Several may share one, and the first whose signature fits is called.
 class OpTable {
 public:
@@ -106,11 +108,11 @@ public:
 
     const std::deque<Op>& all() const { return m_ops; }
     /// Those with this name and form; form 0 matches all.
-    std::vector<const Op*> named(std::string_view name, unsigned form = 0) const;
+    Overloads named(std::string_view name, unsigned form = 0) const;
 
 private:
     std::deque<Op> m_ops;
-    std::unordered_map<std::string_view, std::vector<const Op*>> m_byName;
+    std::unordered_map<std::string_view, Overloads> m_byName;
 };
 
 struct BoundOp {
@@ -119,6 +121,6 @@ struct BoundOp {
 };
 
 /// Throws a `TypeError` if the arguments fit none of `overloads`.
-BoundOp bindOverload(const std::vector<const Op*>& overloads, const GivenArgs& given);
+BoundOp bindOverload(const Overloads& overloads, const GivenArgs& given);
 
 } // namespace stridescope::engine

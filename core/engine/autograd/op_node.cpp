@@ -1,10 +1,9 @@
 #include "core/engine/autograd/op_node.h"
 
-#include "core/base/text.h"
-#include "core/engine/autograd/variable.h"
-
 #include "core/engine/autograd/dispatch.h"
+#include "core/engine/autograd/variable.h"
 #include "core/engine/tensor/context.h"
+
 #include <algorithm>
 #include <cctype>
 
@@ -14,11 +13,16 @@ namespace {
 /// "log_softmax" becomes "LogSoftmaxBackward0".
 std::string nodeNameOf(std::string_view op) {
     std::string name;
-    for (const std::string_view word : split(op, '_')) {
-        if (!word.empty())
-            name += static_cast<char>(std::toupper(word[0])) + std::string(word.substr(1));
+    for (size_t i = 0; i < op.size(); ++i) {
+        if (op[i] != '_')
+            name += i == 0 || op[i - 1] == '_' ? static_cast<char>(std::toupper(op[i])) : op[i];
     }
-    return name + "Backward0";
+    return std::move(name) + "Backward0";
+}
+
+const Tensor& placeholderFor(const Tensor& /*operand*/) {
+    thread_local const Tensor placeholder = Tensor::number(0);
+    return placeholder;
 }
 
 /// Passes a gradient along its first edge. The others only tie it to the operands, and carry zeros or nothing.
@@ -46,8 +50,8 @@ private:
 OpNode::OpNode(const Op& forward, const Args& args, int step)
     : Node(forward.def.node.empty() ? nodeNameOf(forward.name()) : std::string(forward.def.node),
            std::string(forward.name()), step),
-      m_op(forward),
-      m_args(args.withTensors([placeholder = Tensor::number(0)](const Tensor&) { return placeholder; })) {
+      m_op(forward), m_args(args.withTensors(placeholderFor)) {
+    m_inputs.reserve(forward.def.backward.size());
     size_t tensorParameters = 0;
     for (size_t parameter = 0; parameter < args.size(); ++parameter) {
         if (!forward.signature.parameters[parameter].holdsTensors())

@@ -36,7 +36,7 @@ private:
     const Op& m_op;
     Args m_args; ///< With placeholders for the tensors.
     std::vector<Input> m_inputs;
-    std::vector<SavedTensor> m_results;
+    SmallVector<SavedTensor, 1> m_results;
     bool m_isInPlace = false;
 };
 

@@ -63,7 +63,7 @@ std::optional<int64_t> integerIn(const Arg& arg) {
     return number && number->category() == DTypeCategory::Integer ? std::optional(number->toInt()) : std::nullopt;
 }
 
-std::optional<Arg> asIntList(const std::vector<Arg>& items) {
+std::optional<Arg> asIntList(std::span<const Arg> items) {
     Dims dims;
     for (const Arg& item : items) {
         const std::optional<int64_t> value = integerIn(item);
@@ -74,7 +74,7 @@ std::optional<Arg> asIntList(const std::vector<Arg>& items) {
     return dims;
 }
 
-std::optional<Arg> asTensorList(const std::vector<Arg>& items) {
+std::optional<Arg> asTensorList(std::span<const Arg> items) {
     Tensors tensors;
     for (const Arg& item : items) {
         if (!item.getIf<Tensor>())
@@ -84,42 +84,52 @@ std::optional<Arg> asTensorList(const std::vector<Arg>& items) {
     return tensors;
 }
 
-std::optional<Arg> converted(const Arg& arg, const Parameter& parameter) {
-    const auto keepIf = [&](bool fits) { return fits ? std::optional(arg) : std::nullopt; };
+bool fitsUnchanged(const Arg& arg, const Parameter& parameter) {
     if (arg.isNone())
-        return keepIf(parameter.acceptsNone);
+        return parameter.acceptsNone;
+    const auto* list = arg.getIf<Tensors>();
+    const auto* scalar = arg.getIf<Scalar>();
+    switch (parameter.type) {
+    case Parameter::OperandType:
+    case Parameter::TensorType: return arg.getIf<Tensor>();
+    case Parameter::TensorList:
+        return list && std::all_of(list->begin(), list->end(), [](const Tensor& item) { return bool(item); });
+    case Parameter::SparseList: return list;
+    case Parameter::Int: return scalar && scalar->category() == DTypeCategory::Integer;
+    case Parameter::IntList:
+    case Parameter::IntPack: return arg.getIf<Dims>();
+    case Parameter::Float:
+    case Parameter::ScalarType: return scalar;
+    case Parameter::Bool: return scalar && !scalar->isFloating();
+    case Parameter::String: return arg.getIf<std::string>();
+    case Parameter::DTypeType: return arg.getIf<DType>();
+    case Parameter::DeviceType: return arg.getIf<Place>();
+    case Parameter::FormatType: return arg.getIf<MemoryFormat>();
+    default: return true;
+    }
+}
+
+/// For an argument that does not fit unchanged. Nothing if it cannot be made to fit.
+std::optional<Arg> converted(const Arg& arg, const Parameter& parameter) {
     const auto* list = arg.getIf<Tensors>();
     switch (parameter.type) {
     case Parameter::OperandType:
-        if (arg.getIf<Scalar>())
-            return Tensor::number(arg.scalar());
-        [[fallthrough]];
-    case Parameter::TensorType: return keepIf(arg.getIf<Tensor>());
+        return arg.getIf<Scalar>() ? std::optional<Arg>(Tensor::number(arg.scalar())) : std::nullopt;
     case Parameter::TensorList:
     case Parameter::SparseList:
-        if (arg.getIf<Dims>() && arg.dims().empty())
-            return Tensors{};
-        return keepIf(list && (parameter.type == Parameter::SparseList ||
-                               std::all_of(list->begin(), list->end(), [](const Tensor& item) { return bool(item); })));
+        return arg.getIf<Dims>() && arg.dims().empty() ? std::optional<Arg>(Tensors{}) : std::nullopt;
     case Parameter::Int: return integerIn(arg);
     case Parameter::IntList:
-    case Parameter::IntPack:
-        if (arg.getIf<Dims>())
-            return arg;
-        return asIntList(list ? std::vector<Arg>(list->begin(), list->end()) : std::vector{arg});
+    case Parameter::IntPack: return list ? asIntList(ArgList(list->begin(), list->end())) : asIntList({&arg, 1});
     case Parameter::Float:
     case Parameter::ScalarType: return numberIn(arg, parameter.type);
-    case Parameter::Bool: return keepIf(arg.getIf<Scalar>() && !arg.scalar().isFloating());
-    case Parameter::String: return keepIf(arg.getIf<std::string>());
-    case Parameter::DTypeType: return keepIf(arg.getIf<DType>());
     case Parameter::DeviceType:
         if (arg.getIf<std::string>())
             return Place::parse(arg.string());
         if (arg.getIf<Scalar>() && integerIn(arg))
             return Place{Place::Cuda, static_cast<int>(arg.integer())};
-        return keepIf(arg.getIf<Place>());
-    case Parameter::FormatType: return keepIf(arg.getIf<MemoryFormat>());
-    default: return arg;
+        return std::nullopt;
+    default: return std::nullopt;
     }
 }
 
@@ -191,17 +201,17 @@ std::optional<Args> Signature::bind(const GivenArgs& given, std::string& mismatc
         mismatch = std::move(reason);
         return std::nullopt;
     };
-    std::vector<const Arg*> slots(parameters.size());
+    SmallVector<const Arg*, 8> slots(parameters.size());
     std::optional<Arg> pack;
     for (size_t i = 0; i < given.positional.size() && !pack; ++i) {
         if (i >= parameters.size() || (parameters[i].isKeywordOnly && !given.isFromEngine))
             return refuse(fmt::format("it takes at most {} by position, but got {}",
                                       counted(static_cast<int64_t>(i), "argument"), given.positional.size()));
         if (parameters[i].type == Parameter::IntPack && !given.isFromEngine)
-            pack = asIntList({given.positional.begin() + static_cast<ptrdiff_t>(i), given.positional.end()});
+            pack = asIntList(given.positional.subspan(i));
         if (parameters[i].type == Parameter::TensorList &&
             (i + 1 == parameters.size() || parameters[i + 1].isKeywordOnly))
-            pack = asTensorList({given.positional.begin() + static_cast<ptrdiff_t>(i), given.positional.end()});
+            pack = asTensorList(given.positional.subspan(i));
         slots[i] = pack ? &*pack : &given.positional[i];
     }
     for (const auto& [keyword, value] : given.keywords) {
@@ -219,6 +229,10 @@ std::optional<Args> Signature::bind(const GivenArgs& given, std::string& mismatc
         if (!slots[i] && !parameter.fallback)
             return refuse(fmt::format("argument '{}' is missing", parameter.name));
         const Arg& written = slots[i] ? *slots[i] : *parameter.fallback;
+        if (fitsUnchanged(written, parameter)) {
+            values.push_back(written);
+            continue;
+        }
         std::optional<Arg> value = converted(written, parameter);
         if (!value)
             return refuse(fmt::format("argument '{}' must be {}, but it is {}", parameter.name,

@@ -2,6 +2,8 @@
 
 #include "core/engine/autograd/args.h"
 
+#include <span>
+
 namespace stridescope::engine {
 
 struct Parameter {
@@ -34,7 +36,7 @@ struct Parameter {
 
 /// Arguments as a caller wrote them.
 struct GivenArgs {
-    std::vector<Arg> positional;
+    std::span<const Arg> positional;
     std::vector<std::pair<std::string, Arg>> keywords;
     bool isFromEngine = false; ///< C++ has no keywords, so it may give every argument by position.
 };

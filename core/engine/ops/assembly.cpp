@@ -218,7 +218,7 @@ Tensor diag(const Args& args) {
 
 /// The view of `tensor` that `viewOp` picks, given the arguments after `src`.
 Tensor replacedPart(const char* viewOp, const Tensor& tensor, const Args& args) {
-    std::vector<Arg> arguments{tensor};
+    ArgList arguments{tensor};
     for (size_t i = 2; i < args.size(); ++i)
         arguments.push_back(args.at(i));
     return callOp(viewOp, arguments)[0];

@@ -74,10 +74,10 @@ Tensor arranged(const Term& term, const Labels& order) {
 
 Term summedExcept(Term term, const Labels& kept) {
     Dims dims = dimRange(0, term.tensor.rank());
-    std::erase_if(dims, [&](int64_t dim) { return contains(kept, term.labels[dim]); });
+    eraseIf(dims, [&](int64_t dim) { return contains(kept, term.labels[dim]); });
     if (!dims.empty())
         term.tensor = op("sum", term.tensor, dims, false, term.tensor.dtype());
-    std::erase_if(term.labels, [&](int64_t label) { return !contains(kept, label); });
+    eraseIf(term.labels, [&](int64_t label) { return !contains(kept, label); });
     return term;
 }
 
@@ -166,7 +166,7 @@ private:
         Labels columns = right.labels;
         for (const int64_t label : left.labels)
             (!contains(right.labels, label) ? rows : contains(needed, label) ? batch : inner).push_back(label);
-        std::erase_if(columns, [&](int64_t label) { return contains(left.labels, label); });
+        eraseIf(columns, [&](int64_t label) { return contains(left.labels, label); });
         const auto matrices = [&](const Term& term, const Labels& down, const Labels& across) {
             return reshape(arranged(term, joined({batch, down, across})),
                            {checkedNumel(sizesOf(batch)), checkedNumel(sizesOf(down)), checkedNumel(sizesOf(across))});

@@ -62,7 +62,7 @@ public:
     const Dims& sizes() const { return m_layout.sizes; }
 
     Layout resultLayout() const {
-        std::vector<Layout> layouts{m_layout};
+        OperandLayouts layouts{m_layout};
         for (const Pick& pick : m_picks)
             layouts.push_back(aligned(pick.index.layout()));
         return elementwiseLayout(layouts);
@@ -134,7 +134,7 @@ private:
 /// PyTorch turns one value and one mask into masked_fill, which converts the value.
 bool fillsThroughMask(const Args& args) {
     Tensors indices = args["indices"].tensors();
-    std::erase_if(indices, [](const Tensor& index) { return !index; });
+    eraseIf(indices, [](const Tensor& index) { return !index; });
     const bool isOneMask =
         indices.size() == 1 && (indices[0].dtype() == DType::Bool || indices[0].dtype() == DType::UInt8);
     return isOneMask && args.tensor("values").numel() == 1 && !args["accumulate"].flag();

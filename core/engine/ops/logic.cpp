@@ -51,7 +51,7 @@ Metas whereMeta(const Args& args) {
     requireMask(args.input());
     const Tensors choices{args.tensor("input"), args.tensor("other")};
     const DType common = resultType(choices);
-    std::vector<Layout> layouts{args.input().layout()};
+    OperandLayouts layouts{args.input().layout()};
     for (const Tensor& choice : choices)
         layouts.push_back(choice.dtype() == common ? choice.layout() : layoutLike(choice.layout()));
     return TensorMeta{common, elementwiseLayout(layouts)};
@@ -77,7 +77,7 @@ Metas clampMeta(const Args& args) {
         throw RuntimeError("at least one of min and max must be given");
     Tensors tensors = args.tensors();
     const DType common = resultType(tensors);
-    std::erase_if(tensors, [](const Tensor& tensor) { return tensor.isNumber(); });
+    eraseIf(tensors, [](const Tensor& tensor) { return tensor.isNumber(); });
     return TensorMeta{common, pointwiseLayout(tensors, common)};
 }
 

@@ -5,15 +5,14 @@
 namespace stridescope::engine::ops {
 namespace {
 
-Metas metaFor(const Args& args, DType common, DType result) {
-    return TensorMeta{result, pointwiseLayout(args.tensors(), common)};
+Metas metaFor(const Tensors& inputs, DType common, DType result) {
+    return TensorMeta{result, pointwiseLayout(inputs, common)};
 }
 
 } // namespace
 
 Layout pointwiseLayout(const Tensors& inputs, DType common) {
-    std::vector<Layout> layouts;
-    layouts.reserve(inputs.size());
+    OperandLayouts layouts;
     for (const Tensor& input : inputs)
         layouts.push_back(input.dtype() == common ? input.layout() : layoutLike(input.layout()));
     try {
@@ -27,8 +26,9 @@ Layout pointwiseLayout(const Tensors& inputs, DType common) {
 }
 
 Metas broadcastAndPromote(const Args& args) {
-    const DType common = resultType(args.tensors());
-    return metaFor(args, common, common);
+    const Tensors inputs = args.tensors();
+    const DType common = resultType(inputs);
+    return metaFor(inputs, common, common);
 }
 
 Metas promoteNumbers(const Args& args) {
@@ -40,9 +40,10 @@ Metas promoteNumbers(const Args& args) {
 }
 
 Metas promoteToFloat(const Args& args) {
-    const DType promoted = resultType(args.tensors());
+    const Tensors inputs = args.tensors();
+    const DType promoted = resultType(inputs);
     const DType common = isFloating(promoted) ? promoted : context().defaultFloat;
-    return metaFor(args, common, common);
+    return metaFor(inputs, common, common);
 }
 
 Metas floatsOnly(const Args& args) {
@@ -51,7 +52,8 @@ Metas floatsOnly(const Args& args) {
 }
 
 Metas givesBool(const Args& args) {
-    return metaFor(args, resultType(args.tensors()), DType::Bool);
+    const Tensors inputs = args.tensors();
+    return metaFor(inputs, resultType(inputs), DType::Bool);
 }
 
 void runPointwise(Functor functor, DType common, const Tensor& result, Tensors inputs,

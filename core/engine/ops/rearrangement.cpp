@@ -9,7 +9,7 @@ namespace {
 OpDef copyOfView(std::string_view signature, const char* viewOp, std::string_view sample,
                  unsigned forms = Function | Out) {
     const auto copy = [viewOp](const Args& args) {
-        std::vector<Arg> arguments;
+        ArgList arguments;
         for (size_t i = 0; i < args.size(); ++i)
             arguments.push_back(args.at(i));
         Tensors views = callOp(viewOp, arguments);

@@ -18,7 +18,7 @@ ReducedDims::ReducedDims(const Args& args)
 
 Dims ReducedDims::dims() const {
     Dims dims = dimRange(0, static_cast<int>(m_sizes.size()));
-    std::erase_if(dims, [this](int64_t dim) { return !m_mask[dim]; });
+    eraseIf(dims, [this](int64_t dim) { return !m_mask[dim]; });
     return dims;
 }
 

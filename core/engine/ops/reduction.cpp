@@ -64,7 +64,7 @@ Tensor sumToSize(const Args& args) {
     views::expanded(Layout::contiguous(sizes), input.sizes());
     const int added = input.rank() - static_cast<int>(sizes.size());
     Dims dims = dimRange(0, input.rank());
-    std::erase_if(dims, [&](int64_t dim) { return dim >= added && sizes[dim - added] == input.sizes()[dim]; });
+    eraseIf(dims, [&](int64_t dim) { return dim >= added && sizes[dim - added] == input.sizes()[dim]; });
     return dims.empty() ? input : reshape(op("sum", input, dims, static_cast<int>(dims.size()) > added), sizes);
 }
 

@@ -78,7 +78,7 @@ Tensor differences(const Args& args) {
     if (args["n"].integer() == 0)
         return op("clone", args.input());
     Tensors parts{args.tensor("prepend"), args.input(), args.tensor("append")};
-    std::erase_if(parts, [](const Tensor& part) { return !part; });
+    eraseIf(parts, [](const Tensor& part) { return !part; });
     Tensor result = parts.size() == 1 ? parts[0] : op("cat", parts, args["dim"]);
     for (int64_t i = 0; i < args["n"].integer() && result.size(dimOf(args)) > 0; ++i)
         result = op(result.dtype() == DType::Bool ? "logical_xor" : "sub", op("slice", result, args["dim"], 1, Arg()),

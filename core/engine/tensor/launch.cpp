@@ -56,16 +56,28 @@ void checkWithBlasRules(const GemmPlan& plan) {
     }
 }
 
-LoopNest elementwiseLoop(const Tensors& operands) {
-    const Dims& sizes = operands[0].sizes();
-    if (std::all_of(operands.begin(), operands.end(), [&](const Tensor& operand) {
-            return !operand.isNumber() && operand.sizes() == sizes && operand.layout().isContiguous();
-        }))
-        return {{operands[0].numel()}, std::vector<Dims>(operands.size(), Dims{1})};
-    std::vector<Dims> strides;
-    for (const Tensor& operand : operands)
-        strides.push_back(broadcastStrides(operand.layout(), sizes));
+LoopNest elementwiseLoop(const Tensor& output, const Tensors& inputs) {
+    const Dims& sizes = output.sizes();
+    const auto isPacked = [&](const Tensor& operand) {
+        return !operand.isNumber() && operand.layout().isContiguous() && operand.sizes() == sizes;
+    };
+    if (std::all_of(inputs.begin(), inputs.end(), isPacked) && isPacked(output))
+        return {{output.numel()}, OperandStrides(inputs.size() + 1, Dims{1})};
+    OperandStrides strides;
+    strides.push_back(output.strides());
+    for (const Tensor& input : inputs)
+        strides.push_back(broadcastStrides(input.layout(), sizes));
     return planLoop(sizes, strides);
+}
+
+void submitMap(Functor functor, DType dtype, const Tensor& output, const Tensors& inputs) {
+    MapPlan plan{functor, dtype, {operandOf(output)}, elementwiseLoop(output, inputs)};
+    for (const Tensor& input : inputs) {
+        plan.operands.push_back(operandOf(input));
+        plan.isOrdered |= readsWhatIsWritten(output, input);
+    }
+    plan.isOrdered |= findSelfOverlap(output.layout()).answer != Overlap::No;
+    submit(plan, output);
 }
 
 Layout asBatch(const Layout& layout) {
@@ -76,25 +88,20 @@ Layout asBatch(const Layout& layout) {
 Tensor blasOperand(const Tensor& operand, const GemmMatrix& matrix, std::string_view side) {
     if (matrix.copyReason.empty())
         return operand;
-    context().report({FindingKind::Copy, Severity::Note,
-                      fmt::format("BLAS needs a copy of the {} operand {} ({}): {}", side, operand.text(),
-                                  bytesText(operand.numel() * itemSize(operand.dtype())), matrix.copyReason)});
+    if (context().observer)
+        context().report({FindingKind::Copy, Severity::Note,
+                          fmt::format("BLAS needs a copy of the {} operand {} ({}): {}", side, operand.text(),
+                                      bytesText(operand.numel() * itemSize(operand.dtype())), matrix.copyReason)});
     return packedCopy(operand, operand.dtype());
 }
 
 } // namespace
 
 void launchMap(Functor functor, DType dtype, const Tensor& output, const Tensors& inputs) {
-    Tensors operands{output};
+    Tensors moved;
     for (const Tensor& input : inputs)
-        operands.push_back(besides(output, input));
-    MapPlan plan{functor, dtype, {}, elementwiseLoop(operands)};
-    for (const Tensor& operand : operands) {
-        plan.operands.push_back(operandOf(operand));
-        plan.isOrdered |= readsWhatIsWritten(output, operand);
-    }
-    plan.isOrdered |= findSelfOverlap(output.layout()).answer != Overlap::No;
-    submit(plan, output);
+        moved.push_back(besides(output, input));
+    submitMap(functor, dtype, output, moved);
     if (WriteWatch* watch = writeWatch())
         watch->mapped(functor, output, inputs);
     roundAtRandom(output);
@@ -145,7 +152,7 @@ void launchRows(RowKernel kernel, int dim, Tensors operands, double epsilon) {
     Dims rowStarts = output.sizes();
     if (output.rank() > 0)
         rowStarts[dim] = 1;
-    std::vector<Dims> strides;
+    OperandStrides strides;
     for (const Tensor& operand : operands) {
         plan.operands.push_back(operandOf(operand));
         plan.steps.push_back(output.rank() > 0 ? operand.strides()[dim] : 0);

@@ -77,7 +77,7 @@ private:
     std::shared_ptr<Data> m_data;
 };
 
-using Tensors = std::vector<Tensor>;
+using Tensors = SmallVector<Tensor, 3>;
 
 /// A view that its storage cannot hold. It keeps the layout, so that the layout can be drawn all the same.
 class ViewError : public Error {

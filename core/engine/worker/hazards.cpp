@@ -37,7 +37,7 @@ Tensors valuesReadBy(const StepStart& step) {
     const Arg* beta = step.args->find("beta");
     if (step.op->has(IgnoresInputValues) || (beta && !step.op->has(Elementwise) && beta->real() == 0))
         read.erase(read.begin());
-    std::erase_if(read, [](const Tensor& tensor) { return tensor.isNumber(); });
+    eraseIf(read, [](const Tensor& tensor) { return tensor.isNumber(); });
     return read;
 }
 

@@ -109,7 +109,7 @@ Value computeUfunc(const UfuncDef& ufunc, Items operands, const UfuncOptions& op
         inputs.push_back(elementsOf(options.where));
     const Dims sizes = broadcastShapeOf(inputs);
     Tensor result =
-        ufunc.compose ? ufunc.compose(converted) : callOp(ufunc.op, {converted.begin(), converted.end()})[0];
+        ufunc.compose ? ufunc.compose(converted) : callOp(ufunc.op, ArgList(converted.begin(), converted.end()))[0];
     result = result.alias(views::expanded(result.layout(), sizes));
     if (!options.out.isNone()) {
         storeInOut(ufunc, result, options);

@@ -78,7 +78,7 @@ Value resultValue(const BoundOp& bound, const Tensors& results) {
     return tuple;
 }
 
-Value callOverloads(const std::vector<const Op*>& overloads, Form form, bool isInPlace, CallArgs args) {
+Value callOverloads(const Overloads& overloads, Form form, bool isInPlace, CallArgs args) {
     const Op& first = *overloads[0];
     for (const char* withoutEffect : {"layout", "pin_memory"})
         args.take(withoutEffect);
@@ -89,9 +89,10 @@ Value callOverloads(const std::vector<const Op*>& overloads, Form form, bool isI
         isInPlace |= isTrue(isLast ? args.positional.back() : args.take("inplace"));
         args.positional.resize(args.positional.size() - (isLast ? 1 : 0));
     }
-    GivenArgs given;
+    ArgList positional;
     for (const Value& value : args.positional)
-        given.positional.push_back(toArg(value, first));
+        positional.push_back(toArg(value, first));
+    GivenArgs given{positional};
     for (const auto& [name, value] : args.keywords)
         given.keywords.emplace_back(name, toArg(value, first));
     const BoundOp bound = bindOverload(overloads, given);
@@ -141,7 +142,7 @@ std::optional<Arg> operandIn(const Value& value) {
 } // namespace
 
 std::optional<Value> opFunction(const std::string& name, Form form) {
-    std::vector<const Op*> overloads = context().ops.named(name, form);
+    Overloads overloads = context().ops.named(name, form);
     const bool isInPlace = overloads.empty() && name.ends_with('_') && form != Property;
     if (isInPlace)
         overloads = context().ops.named(std::string_view(name).substr(0, name.size() - 1),
