@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <span>
 
 namespace stridescope::inline layout {
 namespace {
@@ -18,6 +19,19 @@ bool isPackedInOrder(const Layout& layout, const Dims& order) {
         expected *= layout.sizes[dim];
     }
     return true;
+}
+
+// These stand apart, so that the checks that throw them are small enough to be inlined.
+[[noreturn, gnu::cold]] void throwOverflow(int64_t a, std::string_view operation, int64_t b) {
+    throw ShapeError("the layout needs {} {} {}, which overflows 64 bits", a, operation, b);
+}
+
+[[noreturn, gnu::cold]] void throwBadSizes(const Dims& sizes) {
+    if (sizes.size() > maxRank)
+        throw ShapeError("a tensor of {} dimensions would pass the limit of {}", sizes.size(), maxRank);
+    if (std::any_of(sizes.begin(), sizes.end(), [](int64_t size) { return size < 0; }))
+        throw ShapeError("sizes cannot be negative, but they are {}", tupleText(sizes));
+    throw ShapeError("sizes {} make more elements than 64 bits can count", tupleText(sizes));
 }
 
 std::string commaSeparated(const Dims& dims) {
@@ -58,13 +72,15 @@ int64_t Layout::numel() const {
 }
 
 bool Layout::isEmpty() const {
-    return std::find(sizes.begin(), sizes.end(), 0) != sizes.end();
+    return std::ranges::count(sizes, 0) > 0;
 }
 
 bool Layout::isContiguous() const {
+    const std::span size(sizes);
+    const std::span stride(strides);
     int64_t packed = 1;
-    for (size_t dim = sizes.size(); dim-- > 0; packed *= sizes[dim]) {
-        if (sizes[dim] != 1 && strides[dim] != packed)
+    for (size_t dim = size.size(); dim-- > 0; packed *= size[dim]) {
+        if (size[dim] != 1 && stride[dim] != packed)
             return isEmpty();
     }
     return true;
@@ -81,10 +97,12 @@ bool Layout::isContiguousIn(MemoryFormat format) const {
 }
 
 bool Layout::isDense() const {
+    if (isContiguous())
+        return true;
     Dims order(sizes.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [this](int64_t a, int64_t b) { return strides[a] < strides[b]; });
-    return isEmpty() || isPackedInOrder(*this, order);
+    return isPackedInOrder(*this, order);
 }
 
 bool Layout::isBroadcast() const {
@@ -103,8 +121,9 @@ int64_t Layout::cellsNeeded() const {
     if (isEmpty())
         return 0;
     int64_t last = offset;
-    for (int dim = 0; dim < rank(); ++dim)
-        last = checkedSum(last, checkedProduct(sizes[dim] - 1, std::max<int64_t>(strides[dim], 0)));
+    const int64_t* stride = strides.data();
+    for (const int64_t size : sizes)
+        last = checkedSum(last, checkedProduct(size - 1, std::max<int64_t>(*stride++, 0)));
     return checkedSum(last, 1);
 }
 
@@ -117,31 +136,29 @@ Dims channelsLastOrder(int rank) {
 }
 
 int64_t checkedNumel(const Dims& sizes) {
-    if (sizes.size() > maxRank)
-        throw ShapeError("a tensor of {} dimensions would pass the limit of {}", sizes.size(), maxRank);
-    if (std::any_of(sizes.begin(), sizes.end(), [](int64_t size) { return size < 0; }))
-        throw ShapeError("sizes cannot be negative, but they are {}", tupleText(sizes));
-    if (std::find(sizes.begin(), sizes.end(), 0) != sizes.end())
-        return 0;
     int64_t numel = 1;
+    int64_t least = 1;
+    bool overflows = false;
     for (const int64_t size : sizes) {
-        if (__builtin_mul_overflow(numel, size, &numel))
-            throw ShapeError("sizes {} make more elements than 64 bits can count", tupleText(sizes));
+        overflows |= __builtin_mul_overflow(numel, size, &numel);
+        least = std::min(least, size);
     }
+    if (sizes.size() > maxRank || least < 0 || (overflows && least > 0))
+        throwBadSizes(sizes);
     return numel;
 }
 
 int64_t checkedProduct(int64_t a, int64_t b) {
     int64_t product = 0;
     if (__builtin_mul_overflow(a, b, &product))
-        throw ShapeError("the layout needs {} × {}, which overflows 64 bits", a, b);
+        throwOverflow(a, "×", b);
     return product;
 }
 
 int64_t checkedSum(int64_t a, int64_t b) {
     int64_t sum = 0;
     if (__builtin_add_overflow(a, b, &sum))
-        throw ShapeError("the layout needs {} + {}, which overflows 64 bits", a, b);
+        throwOverflow(a, "+", b);
     return sum;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <span>
 
 namespace stridescope::inline layout {
 namespace {
@@ -121,10 +122,27 @@ Dims repeatedSizes(const Layout& layout) {
     return sizes;
 }
 
+/// Whether each stride steps past all that the smaller ones reach, as in any slice or permutation of a dense tensor.
+bool hasNestedStrides(const Layout& layout) {
+    const std::span sizes(layout.sizes);
+    const std::span strides(layout.strides);
+    for (size_t dim = 0; dim < sizes.size(); ++dim) {
+        const int64_t stride = std::abs(strides[dim]);
+        __int128 reach = 0;
+        for (size_t other = 0; other < sizes.size(); ++other) {
+            if (other != dim && std::abs(strides[other]) <= stride)
+                reach += static_cast<__int128>(sizes[other] - 1) * std::abs(strides[other]);
+        }
+        if (sizes[dim] > 1 && stride <= reach)
+            return false;
+    }
+    return true;
+}
+
 } // namespace
 
 Overlap findSelfOverlap(const Layout& layout) {
-    if (layout.isDense())
+    if (layout.isEmpty() || hasNestedStrides(layout))
         return {};
     Overlap overlap{Overlap::No, Dims(layout.sizes.size()), Dims(layout.sizes.size())};
     if (nextIndex(overlap.second, repeatedSizes(layout))) {

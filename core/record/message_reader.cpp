@@ -8,12 +8,12 @@ namespace {
 constexpr uint32_t largestPart = 1U << 30;
 
 template <size_t Index = 0>
-Message readMessage(Element json, std::string_view binary) {
+Message readMessage(std::string_view name, Element json, std::string_view binary) {
     if constexpr (Index == messageNames.size()) {
         throw ProtocolError("a message is of an unknown kind");
     } else {
-        if (json["message"].get_string().value() != messageNames[Index])
-            return readMessage<Index + 1>(json, binary);
+        if (name != messageNames[Index])
+            return readMessage<Index + 1>(name, json, binary);
         std::variant_alternative_t<Index, Message> message;
         readJson(json, binary, message);
         return message;
@@ -47,7 +47,9 @@ bool takeFrame(std::string_view& bytes, const std::function<void(Element json, s
 
 std::optional<Message> decode(std::string_view& bytes) {
     std::optional<Message> message;
-    takeFrame(bytes, [&](Element json, std::string_view binary) { message = readMessage(json, binary); });
+    takeFrame(bytes, [&](Element json, std::string_view binary) {
+        message = readMessage(json["message"].get_string().value(), json, binary);
+    });
     return message;
 }
 

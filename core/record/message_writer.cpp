@@ -19,7 +19,10 @@ std::string numberText(double number) {
 
 std::string frameOf(const FrameParts& frame) {
     const std::array lengths{static_cast<uint32_t>(frame.text.size()), static_cast<uint32_t>(frame.binary.size())};
-    return std::string(reinterpret_cast<const char*>(lengths.data()), sizeof lengths) + frame.text + frame.binary;
+    std::string bytes;
+    bytes.reserve(sizeof lengths + frame.text.size() + frame.binary.size());
+    bytes.append(reinterpret_cast<const char*>(lengths.data()), sizeof lengths).append(frame.text).append(frame.binary);
+    return bytes;
 }
 
 namespace {

@@ -16,13 +16,13 @@ void requireIndicesInRange(const Tensor& index, int64_t lowest, int64_t size, in
     if (index.numel() == 0)
         return;
     const Unobserved quiet;
-    const Tensor distinct = index.alias(views::withoutRepeats(index.layout()));
+    const Tensor distinct = index.layout().isBroadcast() ? index.alias(views::withoutRepeats(index.layout())) : index;
     // Each read makes the host wait for the device, so a short index is read once and whole.
     constexpr int64_t longestReadWhole = 1 << 14;
     const Values values = readValues(distinct.numel() <= longestReadWhole
                                          ? distinct
                                          : op("stack", Tensors{op("max", distinct), op("min", distinct)}));
-    for (int64_t i = 0; i < values.size(); ++i) {
+    for (int64_t i = 0, count = values.size(); i < count; ++i) {
         if (const int64_t value = values[i].toInt(); value < lowest || value >= size)
             throw IndexError("index {} is out of range for dimension {}, which has size {}", value, dim, size)
                 .raisedAs(pythonClass);
