@@ -3,6 +3,7 @@
 #include "core/record/run.h"
 
 #include <memory>
+#include <span>
 
 /// A trial runs the same code as the one before it on other tensors, untraced and in the same process: operands go in,
 /// and results, a failure and findings come out. A sweep makes tens of thousands a second, so operands and results
@@ -47,6 +48,18 @@ struct TrialOperand {
     DType dtype() const { return cells->dtype; }
 };
 
+/// An operand as a worker reads it. Its cells stay where they are in the packed trial.
+struct PackedOperand {
+    Layout layout;
+    DType dtype = DType::Float32;
+    std::span<const std::byte> cells;
+    bool isSparse = false;
+    bool requiresGrad = false;
+    bool isAbsent = false;
+};
+
+using PackedOperands = SmallVector<PackedOperand, 4>;
+
 struct TrialOutput {
     enum Kind {
         Value,
@@ -83,12 +96,15 @@ struct TrialResult : TrialEnding {
     bool isOk() const { return status == Status::Ok; }
 };
 
-void packTrial(std::string& packed, uint64_t seed, const std::vector<TrialOperand>& operands);
-void packOutput(std::string& packed, const TrialOutput& output);
+std::string packTrial(uint64_t seed, const std::vector<TrialOperand>& operands);
+/// Appends an output of `count` values, and returns the room for them.
+std::byte* packOutput(std::string& packed, TrialOutput::Kind kind, std::string_view name, const Dims& sizes,
+                      DType dtype, int64_t count);
 void packResult(std::string& packed, const TrialResult& result);
 
 // These take one item off the front, and throw `ProtocolError` if it is malformed.
-std::pair<uint64_t, std::vector<TrialOperand>> takeTrial(std::string_view& packed, size_t operandCount);
+/// Returns the seed, and reads as many operands as there are in `operands`.
+uint64_t takeTrial(std::string_view& packed, std::span<PackedOperand> operands);
 TrialResult takeResult(std::string_view& packed);
 
 /// Up to the first malformed one.

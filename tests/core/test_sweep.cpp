@@ -240,13 +240,14 @@ private slots:
                 const TrialOperand operand = laidOut(elements, each.layout, false);
                 QCOMPARE(each.layout.sizes, sizes);
                 QCOMPARE(elementsOf(operand) == elements, !sharesCells(each.layout));
-                std::string packed;
-                packTrial(packed, 7, {operand});
+                const std::string packed = packTrial(7, {operand});
                 std::string_view rest = packed;
-                const TrialOperand again = takeTrial(rest, 1).second[0];
-                QVERIFY(rest.empty() && again.layout == operand.layout && *again.cells == *operand.cells);
+                PackedOperands again(1);
+                QCOMPARE(takeTrial(rest, again), 7U);
+                QVERIFY(rest.empty() && again[0].layout == operand.layout && again[0].dtype == operand.dtype());
+                QVERIFY(std::ranges::equal(again[0].cells, operand.cells->bytes));
                 rest = std::string_view(packed).substr(0, random() % packed.size());
-                QVERIFY_THROWS_EXCEPTION(protocol::ProtocolError, takeTrial(rest, 1));
+                QVERIFY_THROWS_EXCEPTION(protocol::ProtocolError, takeTrial(rest, again));
             }
         }
     }

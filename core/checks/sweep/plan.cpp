@@ -235,10 +235,12 @@ Case Plan::caseAt(int64_t index) const {
         one.operands[i] = laidOut(variant.elements[i], std::move(layout), plain.operands[i].requiresGrad);
         if (!mayShareCells && !plain.operands[i].isAbsent)
             return;
+        one.hasMadeUpIndices |= !isFloating(plain.operands[i].dtype());
+        if (!plain.operands[i].isAbsent && !sharesCells(one.operands[i].layout))
+            return;
         if (!ownCopies)
             one.contiguous = ownCopies = std::make_shared<Operands>(plain.operands);
         (*ownCopies)[i] = contiguousCopyOf(one.operands[i]);
-        one.hasMadeUpIndices |= !isFloating(plain.operands[i].dtype());
     };
     for (size_t i = 0; entry && i < entry->relaid.size(); ++i)
         relay(entry->relaid[i].first, entry->relaid[i].second->layout, isShared(entry->relaid[i].second->family));

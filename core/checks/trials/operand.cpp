@@ -27,32 +27,51 @@ void withElementCopy(Values& to, const Values& from, const Visit& visit) {
     }
 }
 
-Values poisonFor(const Values& elements) {
-    const int64_t bytes = itemSize(elements.dtype);
-    const bool isUniform = std::equal(elements.bytes.begin() + bytes, elements.bytes.end(), elements.bytes.begin());
-    if (!isFloating(elements.dtype) && !isUniform)
-        return elements;
-    Values poison(elements.dtype, 1);
-    poison.set(0, isFloating(elements.dtype) ? Scalar(std::nan("")) : Scalar(elements[0].toBool() ? 0 : 1));
-    return poison;
+void fillWithPoison(Values& cells, const Values& elements) {
+    const auto& bytes = elements.bytes;
+    const int64_t count = cells.size();
+    if (isFloating(elements.dtype) ||
+        std::equal(bytes.begin() + itemSize(elements.dtype), bytes.end(), bytes.begin())) {
+        cells.set(0, isFloating(elements.dtype) ? Scalar(std::nan("")) : Scalar(elements[0].toBool() ? 0 : 1));
+        return withElementCopy(cells, cells, [count](const auto& copy) {
+            for (int64_t cell = 1; cell < count; ++cell)
+                copy(cell, 0);
+        });
+    }
+    withElementCopy(cells, elements, [count, kinds = elements.size()](const auto& copy) {
+        // A prime step, so that a gap seldom has the value of the element that a dense read would put there.
+        for (int64_t cell = 0, step = 7919 % kinds, from = 3 % kinds; cell < count; ++cell) {
+            copy(cell, from);
+            from += from + step < kinds ? step : step - kinds;
+        }
+    });
+}
+
+/// Most operands of a sweep have few elements.
+using CellList = SmallVector<int64_t, 64>;
+
+template <class List>
+List listCells(const Layout& layout) {
+    List list(layout.numel());
+    if (list.empty())
+        return list;
+    int64_t* cells = list.data();
+    cells[0] = layout.offset;
+    for (int64_t dim = layout.rank() - 1, known = 1; dim >= 0; known *= layout.sizes[dim--]) {
+        for (int64_t i = known, end = known * layout.sizes[dim], stride = layout.strides[dim]; i < end; ++i)
+            cells[i] = cells[i - known] + stride;
+    }
+    return list;
 }
 
 } // namespace
 
 Dims cellsOf(const Layout& layout) {
-    Dims cells(layout.numel());
-    if (cells.empty())
-        return cells;
-    cells[0] = layout.offset;
-    for (int64_t dim = layout.rank() - 1, known = 1; dim >= 0; known *= layout.sizes[dim--]) {
-        for (int64_t i = known; i < known * layout.sizes[dim]; ++i)
-            cells[i] = cells[i - known] + layout.strides[dim];
-    }
-    return cells;
+    return listCells<Dims>(layout);
 }
 
 Values gathered(const Values& cells, const Layout& layout) {
-    const Dims from = cellsOf(layout);
+    const auto from = listCells<CellList>(layout);
     Values elements(cells.dtype, std::ssize(from));
     withElementCopy(elements, cells, [&](const auto& copy) {
         for (int64_t i = 0; i < std::ssize(from); ++i)
@@ -69,22 +88,15 @@ TrialOperand laidOut(const Values& elements, Layout layout, bool requiresGrad) {
     const int64_t needed = layout.cellsNeeded();
     if (needed == 0 || needed > maxFilledCells)
         return {std::move(layout), std::make_shared<Values>(elements), needed > 0, requiresGrad};
-    const Dims to = cellsOf(layout);
+    const auto to = listCells<CellList>(layout);
     const int64_t count = std::max(needed, layout.offset + std::ssize(to)) + guardCells;
-    const auto cells = std::make_shared<Values>(elements.dtype, count);
-    const Values poison = poisonFor(elements);
-    withElementCopy(*cells, poison, [count, kinds = poison.size()](const auto& copy) {
-        // A prime step, so that a gap seldom has the value of the element that a dense read would put there.
-        for (int64_t cell = 0, step = 7919 % kinds, from = 3 % kinds; cell < count; ++cell) {
-            copy(cell, from);
-            from += from + step < kinds ? step : step - kinds;
-        }
-    });
-    withElementCopy(*cells, elements, [&](const auto& copy) {
+    auto cells = std::make_shared<Values>(elements.dtype, count);
+    fillWithPoison(*cells, elements);
+    withElementCopy(*cells, elements, [to = std::span(to)](const auto& copy) {
         for (int64_t i = std::ssize(to) - 1; i >= 0; --i)
             copy(to[i], i);
     });
-    return {std::move(layout), cells, false, requiresGrad};
+    return {std::move(layout), std::move(cells), false, requiresGrad};
 }
 
 TrialOperand laidOutLike(const TrialOperand& like, const Values& elements, Layout layout) {

@@ -113,13 +113,9 @@ Run TrialRunner::runInNewProcess(const Request& request) {
 }
 
 std::string TrialRunner::pack(const Operands& operands, uint64_t seed) const {
-    std::string packed;
-    packed.reserve(512 * operands.size());
     if (m_target.makesInputsDense)
-        packTrial(packed, seed, Case{{}, operands}.madeContiguous().operands);
-    else
-        packTrial(packed, seed, operands);
-    return packed;
+        return packTrial(seed, Case{{}, operands}.madeContiguous().operands);
+    return packTrial(seed, operands);
 }
 
 std::vector<TrialResult> TrialRunner::tryAll(const Program& program, const std::vector<std::string>& trials,

@@ -8,15 +8,18 @@
 
 namespace stridescope::engine {
 
-Values readValues(const Tensor& tensor) {
+void readInto(std::byte* host, const Tensor& tensor) {
     const Unobserved quiet;
     // Looking at a tensor must not change the numbers that later storages get.
     const Scoped<int64_t> sameIds(context().nextStorageId, context().nextStorageId);
     const Scoped<WriteWatch*> unwatched(writeWatch(), nullptr);
     const Tensor packed = tensor.layout().isContiguous() ? tensor : packedCopy(tensor, tensor.dtype());
+    packed.storage().device().download(host, packed.address(), tensor.numel() * itemSize(tensor.dtype()));
+}
+
+Values readValues(const Tensor& tensor) {
     Values values(tensor.dtype(), tensor.numel());
-    packed.storage().device().download(values.bytes.data(), packed.address(),
-                                       static_cast<int64_t>(values.bytes.size()));
+    readInto(values.bytes.data(), tensor);
     return values;
 }
 

@@ -8,6 +8,8 @@ namespace stridescope::engine {
 
 /// In row-major order of the indices.
 Values readValues(const Tensor& tensor);
+/// The same, into room that the caller has.
+void readInto(std::byte* host, const Tensor& tensor);
 /// The same for an op that computes its result from them on the host, so that an origin can follow them.
 Values readOperand(const Tensor& tensor);
 /// The value of a tensor with one element.

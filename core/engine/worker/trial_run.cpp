@@ -3,6 +3,7 @@
 #include "core/engine/autograd/dispatch.h"
 #include "core/engine/autograd/variable.h"
 #include "core/engine/tensor/generator.h"
+#include "core/engine/tensor/launch.h"
 #include "core/engine/tensor/transfer.h"
 #include "core/engine/worker/bindings.h"
 #include "core/plan/device.h"
@@ -19,14 +20,19 @@ namespace {
 using namespace record;
 using namespace std::chrono_literals;
 
+void addValues(std::string& packed, TrialOutput::Kind kind, const std::string& name, const Dims& sizes,
+               const Tensor& values) {
+    readInto(packOutput(packed, kind, name, sizes, values.dtype(), values.numel()), values);
+}
+
 void addOutput(std::string& packed, TrialOutput::Kind kind, const std::string& name, const Tensor& tensor,
                int64_t maxElements) {
     if (tensor.numel() <= maxElements)
-        return packOutput(packed, {kind, name, tensor.sizes(), readValues(tensor)});
+        return addValues(packed, kind, name, tensor.sizes(), tensor);
     const Unobserved quiet;
     const int64_t step = (tensor.numel() / maxElements + 1) | 1;
-    const Tensor sample = op("slice", op("reshape", tensor, Dims{-1}), 0, 0, tensor.numel(), step);
-    packOutput(packed, {kind, name, tensor.sizes(), readValues(sample)});
+    addValues(packed, kind, name, tensor.sizes(),
+              op("slice", op("reshape", tensor, Dims{-1}), 0, 0, tensor.numel(), step));
 }
 
 void addGradient(std::string& packed, const std::string& name, const Tensor& tensor, int64_t maxElements) {
@@ -39,6 +45,20 @@ void addResult(std::string& packed, const std::string& name, const Tensor& tenso
     if (!tensor.data().autograd || !autogradOf(tensor).isParameter)
         addOutput(packed, TrialOutput::Value, name, tensor, maxElements);
     addGradient(packed, name, tensor, maxElements);
+}
+
+Tensor tensorFor(const PackedOperand& operand, Place place) {
+    const Dims count{std::ssize(operand.cells) / itemSize(operand.dtype)};
+    Tensor cells = Tensor::allocateForOverwrite(operand.dtype, {count, {1}}, place);
+    cells.storage().device().upload(cells.address(), operand.cells.data(), cells.storage().bytes());
+    if (operand.isSparse) {
+        Tensor spread = Tensor::allocate(operand.dtype, operand.layout, place);
+        copyInto(spread, cells.alias(Layout::contiguous(operand.layout.sizes)));
+        return spread;
+    }
+    checkView(cells, operand.layout, operand.dtype);
+    cells.data().layout = operand.layout;
+    return cells;
 }
 
 } // namespace
@@ -83,13 +103,15 @@ void TrialRun::answer(const protocol::TrialRequest& request, const MessageSink& 
     m_setup.context.observer = isWatched ? this : nullptr;
     m_setup.context.copiesIncomingGradients = request.gradientGuard == GradientGuard::Protect;
 
+    m_packedOperands.resize(request.script.operands.size());
     protocol::TrialResults results;
     sink(results, true);
     const auto start = std::chrono::steady_clock::now();
     auto lastSent = start;
     std::string_view rest = request.trials.bytes;
     for (bool isLast = rest.empty(); !isLast;) {
-        packResult(results.results.bytes, runTrial(request, rest, sink));
+        runTrial(request, rest, sink);
+        packResult(results.results.bytes, m_result);
         if (m_setup.devices.isAnyLost()) {
             sink(std::move(results), true);
             return sink(protocol::Finished{.isWorkerSpent = true}, true);
@@ -104,20 +126,13 @@ void TrialRun::answer(const protocol::TrialRequest& request, const MessageSink& 
     }
 }
 
-void TrialRun::bind(const TrialScript& script, const Operands& operands) {
+void TrialRun::bind(const TrialScript& script) {
     const Unobserved quiet;
-    for (size_t i = 0; i < operands.size(); ++i) {
-        const TrialOperand& operand = operands[i];
-        Tensor tensor;
-        if (!operand.isAbsent) {
-            tensor = operand.isSparse ? Tensor::allocate(operand.dtype(), operand.layout, m_places[i])
-                                      : tensorFromValues(*operand.cells, {operand.cells->size()}, m_places[i]);
-            checkView(tensor, operand.layout, operand.dtype());
-            tensor.data().layout = operand.layout;
+    for (size_t i = 0; i < m_packedOperands.size(); ++i) {
+        const PackedOperand& operand = m_packedOperands[i];
+        const Tensor tensor = operand.isAbsent ? Tensor() : tensorFor(operand, m_places[i]);
+        if (tensor)
             tensor.data().label = script.operands[i];
-        }
-        if (operand.isSparse)
-            writeValues(tensor, *operand.cells);
         if (operand.requiresGrad)
             setRequiresGrad(tensor, true);
         m_interpreter.globals().set(script.operands[i], tensor);
@@ -126,24 +141,24 @@ void TrialRun::bind(const TrialScript& script, const Operands& operands) {
 }
 
 void TrialRun::fail(const Error& error) {
-    m_ending.status = statusOf(error);
-    m_ending.statement = m_statement;
-    m_ending.failure = failureOf(error, m_modules.back(), {});
+    m_result.status = statusOf(error);
+    m_result.statement = m_statement;
+    m_result.failure = failureOf(error, m_modules.back(), {});
 }
 
-TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::string_view& packed,
-                               const MessageSink& sink) {
-    const auto [seed, operands] = takeTrial(packed, request.script.operands.size());
+void TrialRun::runTrial(const protocol::TrialRequest& request, std::string_view& packed, const MessageSink& sink) {
+    const uint64_t seed = takeTrial(packed, m_packedOperands);
     Generator& generator = *m_setup.context.generator;
     if (m_seeded != std::pair(seed, generator.drawCount())) {
         generator.reseed(seed);
         m_seeded = {seed, generator.drawCount()};
     }
     m_setup.context.isGradEnabled = true;
-    m_ending = {};
+    static_cast<TrialEnding&>(m_result) = {};
+    m_result.outputs.clear();
     m_statement = -1;
     try {
-        bind(request.script, operands);
+        bind(request.script);
         for (const syntax::Node* node : m_body) {
             ++m_statement;
             if (request.announcesEach)
@@ -155,11 +170,11 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
     } catch (const std::exception&) { // bad_alloc or length_error
         fail(outOfMemory());
     }
-    std::string packedOutputs;
     try {
         if (!m_setup.devices.isAnyLost())
-            packedOutputs = outputs(request.script, operands);
+            packOutputs(request.script);
     } catch (const Error& error) { // a GPU reports a fault late
+        m_result.outputs.clear();
         fail(error);
     }
     m_operands.clear();
@@ -167,12 +182,10 @@ TrialResult TrialRun::runTrial(const protocol::TrialRequest& request, std::strin
         for (const std::string& name : *names)
             m_interpreter.globals().set(name, {});
     }
-    return {std::move(m_ending), std::move(packedOutputs)};
 }
 
-std::string TrialRun::outputs(const TrialScript& script, const Operands& operands) {
-    std::string packed;
-    packed.reserve(1024);
+void TrialRun::packOutputs(const TrialScript& script) {
+    std::string& packed = m_result.outputs;
     const int64_t limit = script.maxResultElements;
     for (const std::string& variable : script.results) {
         const eval::Value* value = m_interpreter.globals().find(variable);
@@ -181,9 +194,7 @@ std::string TrialRun::outputs(const TrialScript& script, const Operands& operand
         if (const auto* tensor = value->as<Tensor>()) {
             addResult(packed, variable, *tensor, limit);
         } else if (const auto* number = value->as<Scalar>(); number && number->isFloating()) {
-            Values one(DType::Float64, 1);
-            one.set(0, *number);
-            packOutput(packed, {TrialOutput::Number, variable, {}, one});
+            number->store(DType::Float64, packOutput(packed, TrialOutput::Number, variable, {}, DType::Float64, 1));
         } else {
             for (const Binding& result : resultsUnder(variable, *value))
                 addResult(packed, result.name, result.tensor, limit);
@@ -191,32 +202,31 @@ std::string TrialRun::outputs(const TrialScript& script, const Operands& operand
     }
     for (size_t i = 0; i < m_operands.size(); ++i) {
         const Tensor& tensor = m_operands[i];
-        const TrialOperand& operand = operands[i];
+        const PackedOperand& operand = m_packedOperands[i];
         if (!tensor)
             continue;
         bool isWritten = false;
         if (!operand.isSparse) {
             m_cells.resize(tensor.storage().bytes());
             tensor.storage().device().download(m_cells.data(), tensor.storage().address(), std::ssize(m_cells));
-            isWritten =
-                m_cells.size() != operand.cells->bytes.size() ||
-                (!m_cells.empty() && std::memcmp(m_cells.data(), operand.cells->bytes.data(), m_cells.size()) != 0);
+            isWritten = m_cells.size() != operand.cells.size() ||
+                        (!m_cells.empty() && std::memcmp(m_cells.data(), operand.cells.data(), m_cells.size()) != 0);
         }
         if (isWritten || operand.isSparse || tensor.layout() != operand.layout)
             addOutput(packed, TrialOutput::Value, script.operands[i], tensor, INT64_MAX);
         addGradient(packed, script.operands[i], tensor, limit);
-        if (isWritten)
-            packOutput(packed,
-                       {TrialOutput::Storage, script.operands[i], {tensor.storageCells()}, readStorage(tensor)});
+        if (isWritten) {
+            const Dims cells{tensor.storageCells()};
+            addValues(packed, TrialOutput::Storage, script.operands[i], cells, tensor.alias({cells, {1}}));
+        }
     }
-    return packed;
 }
 
 void TrialRun::reports(Finding finding) {
     const bool counts = finding.severity == Severity::Error || finding.kind == FindingKind::MutatedGradient;
-    if (counts && m_ending.findings.empty()) {
-        m_ending.statement = m_statement;
-        m_ending.findings.push_back(std::move(finding));
+    if (counts && m_result.findings.empty()) {
+        m_result.statement = m_statement;
+        m_result.findings.push_back(std::move(finding));
     }
 }
 

@@ -17,13 +17,12 @@ public:
     void answer(const record::protocol::TrialRequest& request, const record::MessageSink& sink);
 
 private:
-    using Operands = std::vector<record::TrialOperand>;
-
     void prepare(const record::TrialScript& script);
-    record::TrialResult runTrial(const record::protocol::TrialRequest& request, std::string_view& packed,
-                                 const record::MessageSink& sink);
-    void bind(const record::TrialScript& script, const Operands& operands);
-    std::string outputs(const record::TrialScript& script, const Operands& operands);
+    /// Takes one trial off `packed`, and leaves its result in `m_result`.
+    void runTrial(const record::protocol::TrialRequest& request, std::string_view& packed,
+                  const record::MessageSink& sink);
+    void bind(const record::TrialScript& script);
+    void packOutputs(const record::TrialScript& script);
     void fail(const Error& error);
 
     void reports(Finding finding) override;
@@ -49,10 +48,11 @@ private:
     std::vector<Place> m_places;
     std::pair<uint64_t, int64_t> m_seeded{0, -1}; ///< With which seed, and after how many draws.
 
-    // Of the trial under way.
-    Tensors m_operands;
+    // Of the trial under way. The next one uses their memory again.
+    record::PackedOperands m_packedOperands;
+    std::vector<Tensor> m_operands;
     int m_statement = -1;
-    record::TrialEnding m_ending;
+    record::TrialResult m_result;
     std::vector<std::byte> m_cells; ///< Room to read a storage back into.
 };
 
