@@ -102,6 +102,16 @@ private slots:
         }
     }
 
+    /// A vector with an extreme lane takes another path through exp.
+    void anExponentialDependsOnNoNeighbour_data() { addSets(); }
+    void anExponentialDependsOnNoNeighbour() {
+        SS_FORCE_INSTRUCTION_SET();
+        const Run run = runRequest({.script = "x = torch.linspace(-86, 86, 5001)\n"
+                                              "masked = torch.stack([x, torch.full_like(x, -float('inf'))], 1)\n"
+                                              "assert torch.equal(masked.exp()[:, 0], x.exp())\n"});
+        QVERIFY2(!run.failure, run.failure ? run.failure->message.c_str() : "");
+    }
+
     void shortCutsGiveTheScalarBits_data() { addSets(); }
     void shortCutsGiveTheScalarBits() {
         SS_FORCE_INSTRUCTION_SET();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/cpu/tuned/vectors.h"
+#include "core/engine/cpu/tuned/exponentials.h"
 
 namespace stridescope::engine::cpu {
 namespace {
@@ -67,27 +67,29 @@ MapRow rowOf() {
 
 /// As functor_list.h has them, on a whole vector.
 template <Functor F, class T>
-Vector<T> applyToVector(Vector<T> a) {
+[[gnu::always_inline]] inline Vector<T> applyToVector(Vector<T> a) {
     using namespace libmvec;
     switch (F) {
-    case Functor::Exp: return exp(a);
+    case Functor::Exp: return exponential(a);
     case Functor::Expm1: return expm1(a);
     case Functor::Log: return log(a);
     case Functor::Log1p: return log1p(a);
     case Functor::Sin: return sin(a);
     case Functor::Cos: return cos(a);
-    case Functor::Tanh: return tanh(a);
+    case Functor::Tanh: return hyperbolicTangent(a);
     case Functor::Erf: return erf(a);
-    case Functor::Sigmoid: return 1 / (1 + exp(-a));
-    case Functor::Silu: return a / (1 + exp(-a));
+    case Functor::Sigmoid: return 1 / (1 + exponential(-a));
+    case Functor::Silu: return a / (1 + exponential(-a));
     case Functor::Gelu: return a * T(0.5) * (1 + erf(a * T(M_SQRT1_2)));
-    default: return a * T(0.5) * (1 + tanh(T(functors::geluScale) * (a + T(functors::geluCubic) * a * a * a)));
+    default:
+        return a * T(0.5) * (1 + hyperbolicTangent(T(functors::geluScale) * (a + T(functors::geluCubic) * a * a * a)));
     }
 }
 
 template <Functor F, class T>
 void runVectorRow(void* const* operands, int64_t length) {
-    mapVectors(static_cast<T*>(operands[0]), static_cast<const T*>(operands[1]), length, applyToVector<F, T>);
+    mapVectors(static_cast<T*>(operands[0]), static_cast<const T*>(operands[1]), length,
+               [=](Vector<T> a) { return applyToVector<F, T>(a); });
 }
 
 template <class T, Functor... Known>

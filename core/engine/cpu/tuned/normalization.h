@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/cpu/tuned/exponentials.h"
 #include "core/engine/cpu/tuned/reductions.h"
 
 // Elements are computed in their own type, and totals in double.
@@ -8,12 +9,7 @@ namespace {
 
 template <class T>
 void exponentials(T* out, const T* in, T shift, int64_t length) {
-    // Masked rows are full of -inf, which libmvec would take lane by lane.
-    constexpr T vanishing = sizeof(T) == 4 ? -104 : -746;
-    mapVectors(out, in, length, [shift](Vector<T> a) {
-        const auto isZero = a - shift < vanishing;
-        return isZero ? Vector<T>{} : libmvec::exp(isZero ? Vector<T>{} : a - shift);
-    });
+    mapVectors(out, in, length, [shift](Vector<T> a) { return exponential(a - shift); });
 }
 
 template <class T>
