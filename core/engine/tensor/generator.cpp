@@ -5,6 +5,42 @@
 #include <utility>
 
 namespace stridescope::engine {
+namespace {
+
+constexpr size_t twisterWords = 624;
+
+[[gnu::target_clones("avx2", "default")]] void twistAndTemper(uint32_t* __restrict state, uint32_t* __restrict words) {
+    constexpr size_t count = twisterWords;
+    constexpr size_t reach = 397;
+    const auto twist = [state](size_t i, size_t next, size_t far) {
+        const uint32_t joined = (state[i] & 0x80000000U) | (state[next] & 0x7FFFFFFFU);
+        state[i] = state[far] ^ (joined >> 1) ^ (-(joined & 1U) & 0x9908B0DFU);
+    };
+    // In three parts, so that no index wraps and the loops can use vectors.
+    for (size_t i = 0; i < count - reach; ++i)
+        twist(i, i + 1, i + reach);
+    for (size_t i = count - reach; i < count - 1; ++i)
+        twist(i, i + 1, i + reach - count);
+    twist(count - 1, 0, reach - 1);
+    for (size_t i = 0; i < count; ++i) {
+        uint32_t word = state[i] ^ (state[i] >> 11);
+        word ^= (word << 7) & 0x9D2C5680U;
+        word ^= (word << 15) & 0xEFC60000U;
+        words[i] = word ^ (word >> 18);
+    }
+}
+
+/// Whether the 53 bits of each pair of words are below `limit`.
+[[gnu::target_clones("avx2", "default")]] void compareDraws(bool* __restrict out, const uint32_t* __restrict words,
+                                                            size_t count, uint64_t limit) {
+    constexpr uint32_t highMask = (1U << 21) - 1;
+    const auto highLimit = static_cast<uint32_t>(limit >> 32);
+    const auto lowLimit = static_cast<uint32_t>(limit);
+    for (size_t i = 0; i < count; ++i)
+        out[i] = (words[2 * i] & highMask) < highLimit + (words[2 * i + 1] < lowLimit ? 1 : 0);
+}
+
+} // namespace
 
 void Generator::reseed(uint64_t seed) {
     m_pendingSeed = static_cast<uint32_t>(seed);
@@ -18,39 +54,17 @@ void Generator::refill() {
         for (uint32_t i = 1; i < stateWords; ++i)
             m_state[i] = 1812433253U * (m_state[i - 1] ^ (m_state[i - 1] >> 30)) + i;
     }
-    constexpr size_t reach = 397;
-    const auto twist = [this](size_t i, size_t next, size_t far) {
-        const uint32_t joined = (m_state[i] & 0x80000000U) | (m_state[next] & 0x7FFFFFFFU);
-        m_state[i] = m_state[far] ^ (joined >> 1) ^ (-(joined & 1U) & 0x9908B0DFU);
-    };
-    // In three parts, so that no index wraps and the loops can use vectors.
-    for (size_t i = 0; i < stateWords - reach; ++i)
-        twist(i, i + 1, i + reach);
-    for (size_t i = stateWords - reach; i < stateWords - 1; ++i)
-        twist(i, i + 1, i + reach - stateWords);
-    twist(stateWords - 1, 0, reach - 1);
-    for (size_t i = 0; i < stateWords; ++i) {
-        uint32_t word = m_state[i] ^ (m_state[i] >> 11);
-        word ^= (word << 7) & 0x9D2C5680U;
-        word ^= (word << 15) & 0xEFC60000U;
-        m_words[i] = word ^ (word >> 18);
-    }
+    static_assert(stateWords == twisterWords);
+    twistAndTemper(m_state.data(), m_words.data());
     m_next = 0;
 }
 
 void Generator::tossCoins(std::span<bool> coins, double chance) {
     const auto limit = static_cast<uint64_t>(std::ceil(chance * 0x1p53));
-    const auto highLimit = static_cast<uint32_t>(limit >> 32);
-    const auto lowLimit = static_cast<uint32_t>(limit);
     while (!coins.empty()) {
         coins[0] = uniformDouble() < chance; // this one may span two fills
         const size_t count = std::min(coins.size() - 1, (stateWords - m_next) / 2);
-        const uint32_t* __restrict words = m_words.data() + m_next;
-        bool* __restrict out = coins.data() + 1;
-        for (size_t i = 0; i < count; ++i) {
-            const uint32_t high = words[2 * i] & static_cast<uint32_t>(doubleMask >> 32);
-            out[i] = high < highLimit + (words[2 * i + 1] < lowLimit ? 1 : 0);
-        }
+        compareDraws(coins.data() + 1, m_words.data() + m_next, count, limit);
         m_next += 2 * count;
         m_drawCount += static_cast<int64_t>(2 * count);
         coins = coins.subspan(count + 1);

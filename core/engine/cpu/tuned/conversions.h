@@ -25,7 +25,9 @@ void convertRow(void* to, const void* from, int64_t length) {
 #endif
     for (; i < length; ++i) {
         if constexpr (isHalfType<To>)
-            out[i].bits = To(in[i]).bits; // the vectorizer gives up on a whole struct
+            out[i].bits = To(in[i]).bits;                 // the vectorizer gives up on a whole struct
+        else if constexpr (std::is_same_v<From, uint8_t>) // a bool, whose byte may hold anything after view(dtype)
+            out[i] = static_cast<To>(std::min<int32_t>(in[i], 1));
         else
             out[i] = static_cast<To>(in[i]);
     }
@@ -36,6 +38,7 @@ ConvertRow converter(DType to, DType from) {
     if (widens == (from == DType::Float32))
         return nullptr;
     switch (widens ? from : to) {
+    case DType::Bool: return widens ? convertRow<float, uint8_t> : nullptr;
     case DType::Float16: return widens ? convertRow<float, Float16> : convertRow<Float16, float>;
     case DType::BFloat16: return widens ? convertRow<float, BFloat16> : convertRow<BFloat16, float>;
     case DType::Float64: return widens ? convertRow<float, double> : convertRow<double, float>;

@@ -58,7 +58,7 @@ struct TunedLoops {
     std::tuple<TypedLoops<int64_t>, TypedLoops<float>, TypedLoops<double>> typed;
     /// Between tiles that do not overlap and have elements of one size.
     void (*moveTile)(Tile to, Tile from, int64_t columns, int64_t rows);
-    /// Null unless one side is float32 and the other is a float type too.
+    /// Null unless one side is float32 and the other is a float type too, or a bool to be read.
     ConvertRow (*converter)(DType to, DType from);
 };
 
