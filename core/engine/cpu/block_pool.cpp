@@ -55,6 +55,8 @@ Block mapFresh(size_t bytes, bool wantsHugePages) {
 Block takeBlock(size_t bytes, Contents contents) {
     constexpr size_t page = 4096;
     bytes = (bytes + page - 1) / page * page;
+    if (const size_t toHugePage = -bytes % hugePage; toHugePage <= bytes / 8)
+        bytes += toHugePage;
     const bool willBeTouched = contents == Contents::Unspecified || bytes <= mostClearedBytes;
     if (const Block block = willBeTouched ? takeKept(bytes) : Block(); block.address) {
         if (contents == Contents::Zeros)
@@ -63,7 +65,7 @@ Block takeBlock(size_t bytes, Contents contents) {
             });
         return block;
     }
-    if (const Block block = mapFresh(bytes, willBeTouched && bytes >= 2 * hugePage); block.address)
+    if (const Block block = mapFresh(bytes, willBeTouched && bytes >= hugePage); block.address)
         return block;
     releaseKeptBlocks();
     return mapFresh(bytes, false);

@@ -10,16 +10,27 @@ namespace {
 
 using namespace cpu;
 
+constexpr int64_t mostCachedBytes = 12 << 20;
+
 bool isUniform(const Dims& strides) {
     return std::all_of(strides.begin(), strides.end(), [](int64_t stride) { return stride == 0; });
+}
+
+bool needsStaging(const MapPlan& plan) {
+    for (size_t i = 0; i < plan.operands.size(); ++i) {
+        const bool isConverted = plan.functor != Functor::Copy && plan.operands[i].dtype != computeType(plan.dtype);
+        if (isConverted || plan.loop.strides[i][0] != 1)
+            return true;
+    }
+    return plan.loop.sizes[0] < shortRow;
 }
 
 class Mapping {
 public:
     explicit Mapping(const MapPlan& plan)
-        : m_plan(plan), m_tiling(plan.loop),
+        : m_plan(plan), m_count(plan.loop.count()), m_tiling(plan.loop, needsStaging(plan)),
           m_compute(plan.functor == Functor::Copy ? plan.operands[0].dtype : computeType(plan.dtype)) {
-        const bool usesVectorMaths = plan.loop.count() >= leastElementsForVectorMaths;
+        const bool usesVectorMaths = m_count >= leastElementsForVectorMaths;
         if (plan.functor != Functor::Copy)
             m_row = visitComputeType(
                 plan.dtype, [&]<class T>(T) { return tunedLoops().of<T>().mapRow(plan.functor, usesVectorMaths); });
@@ -33,10 +44,10 @@ public:
     }
 
     void run() const {
-        if (const int64_t count = m_plan.loop.count(); isRunInPlace())
+        if (isRunInPlace())
             return m_plan.isOrdered
-                       ? computeInPlace(0, count)
-                       : parallelFor(count, 1, [this](int64_t begin, int64_t end) { computeInPlace(begin, end); });
+                       ? computeInPlace(0, m_count)
+                       : parallelFor(m_count, 1, [this](int64_t begin, int64_t end) { computeInPlace(begin, end); });
         if (m_plan.isOrdered)
             return m_row.run ? computeInOrder() : copyInOrder();
         parallelFor(m_tiling.count(), m_tiling.columns * m_tiling.rows, [this](int64_t begin, int64_t end) {
@@ -61,7 +72,7 @@ private:
                 return false;
             isStepped |= std::abs(m_plan.loop.strides[i][0]) > 1;
         }
-        const bool isTiny = m_plan.loop.count() < shortRow;
+        const bool isTiny = m_count < shortRow;
         const auto& strides = m_plan.loop.strides;
         const bool hasValuePerRow = strides.size() == 3 && strides[0][0] == 1 && strides[1][0] == 1 &&
                                     strides[2][0] == 0 && !m_operands[2].constant && isFloating(m_compute) &&
@@ -112,12 +123,15 @@ private:
         if (m_operands[0].address == m_operands[1].address && m_operands[0].dtype == m_operands[1].dtype &&
             m_plan.loop.strides[0] == m_plan.loop.strides[1])
             return;
+        // A transpose touches a new cache line with every few bytes that it writes. That is cheap only while the cache
+        // holds the output, and its rows do not evict each other.
+        const int64_t size = itemSize(m_operands[0].dtype);
+        const bool isStaged =
+            m_tiling.isTransposing && (m_count * size > mostCachedBytes || m_tiling.rowStride(0) * size % 512 == 0);
         for (int64_t number = begin; number < end; ++number) {
             const Tiling::Piece piece = m_tiling.piece(number);
             Tile from = tileOf(1, piece);
-            // Written straight to memory, a transpose would touch a new cache line with every few bytes.
-            if ((m_tiling.isTransposing && piece.columns >= shortRow) ||
-                m_operands[0].address == m_operands[1].address) {
+            if ((isStaged && piece.columns >= shortRow) || m_operands[0].address == m_operands[1].address) {
                 const Tile staged = scratchTile(1, from.dtype, piece.columns, piece.rows);
                 copyTile(staged, std::exchange(from, staged), piece.columns, piece.rows);
             }
@@ -161,6 +175,7 @@ private:
     }
 
     const MapPlan& m_plan;
+    int64_t m_count;
     Tiling m_tiling;
     DType m_compute;
     MapRow m_row; ///< None for a copy.

@@ -3,6 +3,7 @@
 #include "core/engine/cpu/tiles.h"
 #include "core/plan/functor_math.h"
 
+#include <memory>
 #include <numeric>
 
 namespace stridescope::engine {
@@ -52,7 +53,9 @@ public:
             m_terms.sizes.size() == 1 && m_terms.strides[0][0] == 1 &&
             m_plan.input.dtype == computeType(m_plan.input.dtype))
             return sumPackedRows();
-        std::vector<Partial<T>> all(stretches > 1 ? m_panels * stretches * m_width : 0);
+        const auto room = std::make_unique_for_overwrite<std::byte[]>(
+            stretches > 1 ? m_panels * stretches * m_width * sizeof(Partial<T>) : 0);
+        auto* all = reinterpret_cast<Partial<T>*>(room.get());
         parallelFor(m_panels * stretches, std::min(m_stretch, m_termCount + leastLanes) * m_width,
                     [&](int64_t begin, int64_t end) {
                         for (int64_t job = begin; job < end; ++job) {
@@ -70,8 +73,10 @@ public:
                     });
         for (int64_t panel = 0; stretches > 1 && panel < m_panels; ++panel) {
             Partial<T>* partials = &all[panel * stretches * m_width];
-            for (int64_t i = m_width; i < stretches * m_width; ++i)
-                merge(partials[i % m_width], partials[i]);
+            for (int64_t stretch = 1; stretch < stretches; ++stretch) {
+                for (int64_t i = 0; i < m_width; ++i)
+                    merge(partials[i], partials[stretch * m_width + i]);
+            }
             store(panelAt(panel), partials);
         }
     }

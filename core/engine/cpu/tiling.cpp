@@ -7,6 +7,7 @@ namespace {
 
 /// A few such tiles fit the first cache.
 constexpr int64_t streamedArea = 2048;
+constexpr int64_t unstagedArea = 16384;
 /// These fit the second. Their sides are long enough for the processor to fetch ahead in both directions.
 constexpr int64_t transposedColumns = 256;
 constexpr int64_t transposedArea = 256 * 128;
@@ -33,7 +34,7 @@ int64_t evenPart(int64_t whole, int64_t most) {
 
 } // namespace
 
-Tiling::Tiling(const LoopNest& loop) : m_loop(loop), m_rowDim(crossingDim(loop)) {
+Tiling::Tiling(const LoopNest& loop, bool needsStaging) : m_loop(loop), m_rowDim(crossingDim(loop)) {
     const Dims& sizes = loop.sizes;
     isTransposing = m_rowDim != 0;
     if (!isTransposing && sizes.size() > 1)
@@ -42,7 +43,7 @@ Tiling::Tiling(const LoopNest& loop) : m_loop(loop), m_rowDim(crossingDim(loop))
         m_rowDim = std::max_element(sizes.begin() + 1, sizes.end()) - sizes.begin();
     const int64_t height = m_rowDim == 0 ? 1 : sizes[m_rowDim];
     const bool isSquarish = isTransposing && std::min(sizes[0], height) >= shortRow / 2;
-    const int64_t area = isSquarish ? transposedArea : streamedArea;
+    const int64_t area = isSquarish ? transposedArea : needsStaging ? streamedArea : unstagedArea;
     columns =
         evenPart(sizes[0], !isTransposing ? area : std::max(isSquarish ? transposedColumns : shortRow, area / height));
     rows = evenPart(height, std::max<int64_t>(area / columns, 1));

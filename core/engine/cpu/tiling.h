@@ -13,8 +13,8 @@ public:
         int64_t rows = 0;
     };
 
-    /// The loop must not be empty.
-    explicit Tiling(const LoopNest& loop);
+    /// The loop must not be empty. Tiles can be longer if no operand `needsStaging` in the cache.
+    Tiling(const LoopNest& loop, bool needsStaging);
 
     int64_t count() const { return m_count; }
     Piece piece(int64_t number) const;

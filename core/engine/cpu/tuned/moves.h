@@ -5,28 +5,43 @@
 namespace stridescope::engine::cpu {
 namespace {
 
-/// A transpose waits for memory and not for shuffles, so wider vectors would gain nothing.
+/// Shuffles are quick only within 16 bytes, so a wider vector holds a line of each of two squares.
+constexpr size_t squaresAtOnce = SS_VECTOR_BYTES > 16 ? 2 : 1;
 template <class Word>
-using Quad = Vector<Word, 16>;
+using Lines = Vector<Word, 16 * squaresAtOnce>;
 
 template <size_t Half, class V, size_t... Lane>
 V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
     constexpr size_t lanes = sizeof...(Lane);
-    return __builtin_shufflevector(a, b, (Half * lanes / 2 + Lane / 2 + Lane % 2 * lanes)...);
+    constexpr size_t side = lanes / squaresAtOnce;
+    return __builtin_shufflevector(a, b,
+                                   (Lane / side * side + Half * side / 2 + Lane % side / 2 + Lane % 2 * lanes)...);
 }
 
 template <class Word>
-void transposeSquare(Word* to, int64_t toPitch, const Word* from, int64_t fromPitch) {
+Lines<Word> loadLines(const Word* first, [[maybe_unused]] int64_t toNextSquare) {
+#if SS_VECTOR_BYTES > 16
+    return reinterpret_cast<Lines<Word>>(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(first + toNextSquare),
+                                                             reinterpret_cast<const __m128i*>(first)));
+#else
+    return load(first);
+#endif
+}
+
+/// They lie one below the other in `from`, and side by side in `to`.
+template <class Word>
+void transposeSquares(Word* to, int64_t toPitch, const Word* from, int64_t fromPitch) {
     constexpr int64_t side = 16 / sizeof(Word);
-    Quad<Word> lines[side];
+    constexpr std::make_index_sequence<side * squaresAtOnce> lanes;
+    Lines<Word> lines[side];
     for (int64_t i = 0; i < side; ++i)
-        lines[i] = load<Word, 16>(from + i * fromPitch);
+        lines[i] = loadLines(from + i * fromPitch, side * fromPitch);
 #pragma GCC unroll 4
     for (int64_t round = 1; round < side; round *= 2) {
-        Quad<Word> next[side];
+        Lines<Word> next[side];
         for (int64_t i = 0; i < side / 2; ++i) {
-            next[2 * i] = interleave<0>(lines[i], lines[i + side / 2], std::make_index_sequence<side>());
-            next[2 * i + 1] = interleave<1>(lines[i], lines[i + side / 2], std::make_index_sequence<side>());
+            next[2 * i] = interleave<0>(lines[i], lines[i + side / 2], lanes);
+            next[2 * i + 1] = interleave<1>(lines[i], lines[i + side / 2], lanes);
         }
         for (int64_t i = 0; i < side; ++i)
             lines[i] = next[i];
@@ -42,13 +57,14 @@ void transpose(Word* to, int64_t toPitch, const Word* from, int64_t fromPitch, i
     constexpr int64_t side = 16 / sizeof(Word);
     constexpr int64_t wordsInCacheLine = 64 / sizeof(Word);
     constexpr int64_t linesAhead = 16;
-    const int64_t wholeLines = lines / side * side;
+    constexpr int64_t height = side * squaresAtOnce;
+    const int64_t wholeLines = lines / height * height;
     const int64_t wholeLength = length / side * side;
-    for (int64_t j = 0; j < wholeLines; j += side) {
+    for (int64_t j = 0; j < wholeLines; j += height) {
         for (int64_t i = 0; i < wholeLength; i += side) {
-            for (int64_t k = 0; i % wordsInCacheLine == 0 && j + linesAhead < wholeLines && k < side; ++k)
+            for (int64_t k = 0; i % wordsInCacheLine == 0 && j + linesAhead < wholeLines && k < height; ++k)
                 __builtin_prefetch(from + (j + linesAhead + k) * fromPitch + i, 0, 2);
-            transposeSquare(to + i * toPitch + j, toPitch, from + j * fromPitch + i, fromPitch);
+            transposeSquares(to + i * toPitch + j, toPitch, from + j * fromPitch + i, fromPitch);
         }
     }
     for (int64_t j = 0; j < lines; ++j) {

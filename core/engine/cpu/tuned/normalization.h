@@ -22,9 +22,17 @@ void softmax(T* __restrict out, const T* __restrict in, int64_t length, bool tak
         out[i] = takesLog ? in[i] - largest - factor : out[i] * factor;
 }
 
+/// The terms pass through `room`, which is quicker than widening each one.
+template <class T, class Term>
+double sumOfTerms(T* __restrict room, int64_t length, const Term& term) {
+    for (int64_t i = 0; i < length; ++i)
+        room[i] = term(i);
+    return sum(room, length);
+}
+
 template <class T>
 void softmaxBackward(T* __restrict out, const T* grad, const T* output, int64_t length) {
-    const auto total = static_cast<T>(totalOf<double>(length, [=](int64_t i) { return grad[i] * output[i]; }));
+    const auto total = static_cast<T>(sumOfTerms(out, length, [=](int64_t i) { return grad[i] * output[i]; }));
     for (int64_t i = 0; i < length; ++i)
         out[i] = output[i] * (grad[i] - total);
 }
@@ -37,26 +45,33 @@ void logSoftmaxBackward(T* __restrict out, const T* grad, const T* output, int64
         out[i] = grad[i] - out[i] * total;
 }
 
-/// Returns one over the deviation.
+/// The row's mean, and one over its deviation.
 template <class T>
-T standardize(T* __restrict out, const T* in, int64_t length, double epsilon) {
+std::pair<T, T> momentsOf(T* room, const T* in, int64_t length, double epsilon) {
     const auto count = static_cast<double>(length);
     const auto mean = static_cast<T>(sum(in, length) / count);
-    const double variance = totalOf<double>(length, [=](int64_t i) { return (in[i] - mean) * (in[i] - mean); }) / count;
-    const auto scale = static_cast<T>(1 / std::sqrt(variance + epsilon));
+    const double variance =
+        sumOfTerms(room, length, [=](int64_t i) { return (in[i] - mean) * (in[i] - mean); }) / count;
+    return {mean, static_cast<T>(1 / std::sqrt(variance + epsilon))};
+}
+
+template <class T>
+void standardize(T* __restrict out, const T* in, int64_t length, double epsilon) {
+    const auto [mean, scale] = momentsOf(out, in, length, epsilon);
     for (int64_t i = 0; i < length; ++i)
         out[i] = (in[i] - mean) * scale;
-    return scale;
 }
 
 template <class T>
 void standardizeBackward(T* __restrict out, const T* grad, const T* in, int64_t length, double epsilon) {
     const auto count = static_cast<double>(length);
-    const T scale = standardize(out, in, length, epsilon);
+    const std::pair<T, T> moments = momentsOf(out, in, length, epsilon);
+    const auto standard = [=](int64_t i) { return (in[i] - moments.first) * moments.second; };
     const auto mean = static_cast<T>(sum(grad, length) / count);
-    const auto slope = static_cast<T>(totalOf<double>(length, [=](int64_t i) { return grad[i] * out[i]; }) / count);
+    const auto slope =
+        static_cast<T>(sumOfTerms(out, length, [=](int64_t i) { return grad[i] * standard(i); }) / count);
     for (int64_t i = 0; i < length; ++i)
-        out[i] = (grad[i] - mean - out[i] * slope) * scale;
+        out[i] = (grad[i] - mean - standard(i) * slope) * moments.second;
 }
 
 template <class T>
@@ -64,7 +79,7 @@ void normalizeRow(RowKernel kernel, T* out, const T* first, const T* second, int
     switch (kernel) {
     case RowKernel::SoftmaxBackward: return softmaxBackward(out, first, second, length);
     case RowKernel::LogSoftmaxBackward: return logSoftmaxBackward(out, first, second, length);
-    case RowKernel::Standardize: standardize(out, first, length, epsilon); return;
+    case RowKernel::Standardize: return standardize(out, first, length, epsilon);
     case RowKernel::StandardizeBackward: return standardizeBackward(out, first, second, length, epsilon);
     default: return softmax(out, first, length, kernel == RowKernel::LogSoftmax);
     }

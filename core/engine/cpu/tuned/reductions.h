@@ -44,6 +44,9 @@ using StrandTotals = std::array<Doubles, strands / lanesOf<double>>;
 template <int64_t Count>
 [[gnu::always_inline]] inline void addGroups(StrandTotals& totals, const float* row, int64_t& done, int64_t length) {
     for (; done + Count * strands <= length; done += Count * strands) {
+        // The processor stops fetching ahead at the end of each page.
+        for (int64_t line = 0; line < Count; line += 2)
+            __builtin_prefetch(row + done + line * strands + 512);
 #pragma GCC unroll 4
         for (int64_t part = 0; part < strands / lanesOf<float>; ++part) {
             const Floats group = pairwise<Count, Floats>(row + done + part * lanesOf<float>, strands);
@@ -66,7 +69,12 @@ inline double groupedSum(const float* row, int64_t length) {
     double total = 0;
     for (; done < length; ++done)
         total += row[done];
-    return total + pairwise<strands, double>(each.data(), 1);
+#pragma GCC unroll 4
+    for (int64_t half = strands / 2; half > 0; half /= 2) {
+        for (int64_t i = 0; i < half; ++i)
+            each[i] += each[i + half];
+    }
+    return total + each[0];
 }
 
 template <class T>
@@ -107,19 +115,25 @@ T extreme(const T* row, int64_t length) {
     const auto better = [](T a, T b) { return IsLargest ? functors::larger(a, b) : functors::smaller(a, b); };
     T best = row[0];
     int64_t i = 0;
-    if (length >= 2 * lanes) {
-        Vector<T> bests[2]{load(row), load(row)};
+    constexpr int64_t together = 4;
+    if (length >= together * lanes) {
+        const auto betterLanes = [&](Vector<T> a, Vector<T> b) { return (IsLargest ? a > b : a < b) ? a : b; };
+        Vector<T> bests = load(row);
         Vector<PositionOf<T>> isNan{};
-        for (; i + 2 * lanes <= length; i += 2 * lanes) {
-            for (int half = 0; half < 2; ++half) {
-                const Vector<T> next = load(row + i + half * lanes);
-                isNan |= next != next; // NOLINT(misc-redundant-expression)
-                bests[half] = (IsLargest ? next > bests[half] : next < bests[half]) ? next : bests[half];
+        // The last stretch overlaps the one before it, so that nothing is left for the slow loop below.
+        for (; i < length; i += together * lanes) {
+            Vector<T> next[together];
+            for (int64_t part = 0; part < together; ++part) {
+                next[part] = load(row + std::min(i, length - together * lanes) + part * lanes);
+                isNan |= next[part] != next[part]; // NOLINT(misc-redundant-expression)
             }
+            bests = betterLanes(betterLanes(betterLanes(next[0], next[1]), betterLanes(next[2], next[3])), bests);
         }
-        for (int64_t lane = 0; lane < lanes; ++lane)
-            best = isNan[lane] != 0 ? std::numeric_limits<T>::quiet_NaN()
-                                    : better(best, better(bests[0][lane], bests[1][lane]));
+        for (int64_t lane = 0; lane < lanes; ++lane) {
+            if (isNan[lane] != 0)
+                return std::numeric_limits<T>::quiet_NaN();
+            best = IsLargest ? std::max(best, bests[lane]) : std::min(best, bests[lane]);
+        }
     }
     for (; i < length; ++i)
         best = better(best, row[i]);
