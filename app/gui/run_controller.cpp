@@ -8,6 +8,7 @@
 #include "core/report/saved_report.h"
 #include "core/report/tensor_file.h"
 
+#include <QThreadPool>
 #include <QTimer>
 
 namespace stridescope::gui {
@@ -34,6 +35,17 @@ Request shownRequest(const std::string& script, const Origin& origin) {
             .mostChangedValues = mostValuesInRun,
             .origin = origin,
             .measuresTensors = true};
+}
+
+/// Freeing a long trace takes a tenth of a second, and the last holder is usually a panel. So another thread does it.
+ResultPointer shared(Result result) {
+    constexpr size_t stepsOfLongTrace = 2000;
+    return {new Result(std::move(result)), [](const Result* unused) {
+                if (unused->run().steps.size() < stepsOfLongTrace)
+                    delete unused;
+                else
+                    QThreadPool::globalInstance()->start([unused] { delete unused; });
+            }};
 }
 
 } // namespace
@@ -140,14 +152,13 @@ RunController::Delivery RunController::performRun(int number, const std::vector<
     SurveyWorkers workers = workersFor(targets, stop);
     workers.beforeFloat64Runs = [&](const std::vector<Run>& runs) {
         if (!runs[0].failure && !runs[1].failure)
-            deliverPreview(number, std::make_shared<Result>(resultOf(request, targets, runs)));
+            deliverPreview(number, shared(resultOf(request, targets, runs)));
     };
     workers.afterScreening = [&](const std::vector<Run>& runs, const Comparison& screened) {
         if (!runs[0].failure && !runs[1].failure)
-            deliverPreview(number,
-                           std::make_shared<Result>(provisionalResultOf(resultOf(request, targets, runs), screened)));
+            deliverPreview(number, shared(provisionalResultOf(resultOf(request, targets, runs), screened)));
     };
-    const ResultPointer result = std::make_shared<Result>(resultOf(TargetSurvey(request, targets, workers)));
+    const ResultPointer result = shared(resultOf(TargetSurvey(request, targets, workers)));
     if (stop.stop_requested() && hasQueuedRun())
         return {};
     const bool replaces = replacesPicture(result->run(), request.script, shownName);
