@@ -43,7 +43,7 @@ public:
         m_panels = plan.kept.count() / across * m_panelsInRow;
         constexpr int64_t enoughJobs = 32;
         constexpr int64_t longestStretch = 1 << 30; // for 32-bit positions
-        const int64_t leastStretch = std::max<int64_t>(2 * leastWorkPerThread / m_width, 256);
+        const int64_t leastStretch = std::max<int64_t>(2 * leastWorkPerThread / m_width, 512);
         m_stretch = std::clamp(partsOf(m_termCount, partsOf(enoughJobs, m_panels)), leastStretch, longestStretch);
     }
 
