@@ -15,7 +15,7 @@ struct WordLaunch {
                uint64_t seed = 0, uint64_t step = UINT64_MAX)
         : x(std::max(blocks * threads, 64U)), y(x) {
         PtxLauncher launcher(ptxWithKernel(body, declarations));
-        const Launch launch{
+        const gpu::ptx::Launch launch{
             .grid = {blocks, 1, 1}, .block = {threads, 1, 1}, .seed = seed, .maxInstructions = 3'000'000};
         outcome = launcher.run("k", launch, {launcher.add(x), launcher.add(y)}, step);
     }
