@@ -134,6 +134,8 @@ target_link_libraries(bench_pytorch_answer PRIVATE core_targets)
 
 add_executable(bench_sweep_speed bench/sweep_speed.cpp)
 target_link_libraries(bench_sweep_speed PRIVATE core_sweep)
+# It runs the sweep's code in its own process, and the linker would give that its unoptimised copies of templates.
+target_compile_options(bench_sweep_speed PRIVATE -O2)
 
 add_executable(bench_kernel_sweep bench/kernel_sweep.cpp)
 target_link_libraries(bench_kernel_sweep PRIVATE core_sweep)
