@@ -157,7 +157,13 @@ bool WindowDriver::clickTab(const QString& title) const {
 
 bool WindowDriver::chooseFrom(QMenu& menu, QAction& action) const {
     menu.popup({});
-    return QTest::qWaitForWindowExposed(&menu) && clickAt(menu, menu.actionGeometry(&action).center());
+    if (!QTest::qWaitForWindowExposed(&menu))
+        return false;
+    // A menu of Qt 6.8 takes a click only after the mouse has moved over it.
+    const QPoint item = menu.actionGeometry(&action).center();
+    for (int distance = 8; distance >= 0; --distance)
+        hover(menu, item - QPoint(distance, 0));
+    return clickAt(menu, item);
 }
 
 bool WindowDriver::choose(const char* button, const char* action) const {
