@@ -37,10 +37,12 @@ public:
     Node(const Node&) = delete;
     Node& operator=(const Node&) = delete;
 
+    using EdgeFlags = SmallVector<bool, 16>;
+
     struct Arrival {
-        Tensors grads;                  ///< For each slot. Undefined tensors stand for zeros.
-        SmallVector<bool, 16> isNeeded; ///< For each edge.
-        bool isExclusive;               ///< No other handle is the first gradient, though its storage may be shared.
+        Tensors grads; ///< For each slot. Undefined tensors stand for zeros.
+        EdgeFlags isNeeded;
+        bool isExclusive; ///< No other handle is the first gradient, though its storage may be shared.
     };
 
     /// Gives a gradient for each edge.

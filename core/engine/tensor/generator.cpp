@@ -7,10 +7,8 @@
 namespace stridescope::engine {
 namespace {
 
-constexpr size_t twisterWords = 624;
-
 [[gnu::target_clones("avx2", "default")]] void twistAndTemper(uint32_t* __restrict state, uint32_t* __restrict words) {
-    constexpr size_t count = twisterWords;
+    constexpr size_t count = Generator::stateWords;
     constexpr size_t reach = 397;
     const auto twist = [state](size_t i, size_t next, size_t far) {
         const uint32_t joined = (state[i] & 0x80000000U) | (state[next] & 0x7FFFFFFFU);
@@ -54,7 +52,6 @@ void Generator::refill() {
         for (uint32_t i = 1; i < stateWords; ++i)
             m_state[i] = 1812433253U * (m_state[i - 1] ^ (m_state[i - 1] >> 30)) + i;
     }
-    static_assert(stateWords == twisterWords);
     twistAndTemper(m_state.data(), m_words.data());
     m_next = 0;
 }

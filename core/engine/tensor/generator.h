@@ -11,6 +11,8 @@ namespace stridescope::engine {
 /// It is the Mersenne twister of `std::mt19937`, which gives one word at a time and so takes four times as long.
 class Generator {
 public:
+    static constexpr size_t stateWords = 624;
+
     explicit Generator(uint64_t seed = 0) { reseed(seed); }
 
     void reseed(uint64_t seed);
@@ -37,7 +39,6 @@ public:
     int64_t drawCount() const { return m_drawCount; }
 
 private:
-    static constexpr size_t stateWords = 624;
     static constexpr uint64_t doubleMask = (uint64_t{1} << 53) - 1;
 
     void refill();

@@ -141,7 +141,7 @@ private:
         for (const Tensor& output : forward(disturbance, true)) {
             if (const std::shared_ptr<Node> node = gradFnOf(output))
                 return node->apply(
-                    {auditCopiesOf(m_gradients, disturbance), SmallVector<bool, 16>(node->edges.size(), true), false});
+                    {auditCopiesOf(m_gradients, disturbance), Node::EdgeFlags(node->edges.size(), true), false});
         }
         return {};
     }
