@@ -123,12 +123,12 @@ class CallableScript:
         if copies_module and isinstance(owner, torch.nn.Module):
             return f"{self._module(owner, self._unused('model'))}.{function.__name__}"
         source = source_of(function)
-        if source and source[1].startswith("torch.ops."):
-            return source[1]
-        if source and source[0] and (root := source[1].partition(".")[0]) not in self._taken:
+        if source and source.is_registered_op:
+            return source.expression
+        if source and source.imports and (root := source.expression.partition(".")[0]) not in self._taken:
             self._taken.add(root)
-            self._import(source[0])
-            return source[1]
+            self._import(source.imports)
+            return source.expression
         if isinstance(owner, type):
             return f"{self._object(owner, owner.__name__)}.{function.__name__}"
         return self._object(function, getattr(function, "__name__", "function"))

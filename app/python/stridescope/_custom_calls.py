@@ -250,10 +250,16 @@ def parameter_names(function: Any, count: int) -> list[str]:
     return [names[i] if i < len(names) and names[i] else f"{rest}{i}" for i in range(count)]
 
 
-def source_of(function: Any) -> tuple[str, str] | None:
-    """An import, which may be empty, and an expression for the callable. None if no module has it under its name."""
+class CallableSource(NamedTuple):
+    imports: str
+    expression: str
+    is_registered_op: bool = False
+
+
+def source_of(function: Any) -> CallableSource | None:
+    """None if no module has the callable under its name."""
     if isinstance(function, (torch._ops.OpOverload, torch._ops.OpOverloadPacket)):
-        return "", f"torch.ops.{function}"
+        return CallableSource("", f"torch.ops.{function}", is_registered_op=True)
     owner = getattr(function, "__self__", None)
     named, suffix = (owner, f".{function.__name__}") if isinstance(owner, type) else (function, "")
     module, name = getattr(named, "__module__", None), getattr(named, "__name__", "")
@@ -261,4 +267,4 @@ def source_of(function: Any) -> tuple[str, str] | None:
         return None
     if not all(part.isidentifier() for part in module.split(".")):
         return None
-    return "" if module == "__main__" else f"from {module} import {name}\n", name + suffix
+    return CallableSource("" if module == "__main__" else f"from {module} import {name}\n", name + suffix)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Callable, ContextManager, Iterator, Sequence
 
-import torch
-
 from .audit_log import AuditLog, Results
 from .audit_operands import Operands
 from .gpu_launches import simulated_launches
@@ -36,11 +34,10 @@ def describe(function: Any, operands: Operands, gradients: Operands | None = Non
     fields: Fields = {"operands": described, "terms": operands.terms()}
     with contextlib.suppress(TypeError):  # an argument cannot be written as Python
         if source := source_of(function):
-            statements = f"result = {source[1]}({operands.text()})\n"
+            statements = f"result = {source.expression}({operands.text()})\n"
             if gradients:
                 statements += f"torch.autograd.backward([{', '.join(roots)}], [{gradients.text()}])\n"
-            is_registered = isinstance(function, (torch._ops.OpOverload, torch._ops.OpOverloadPacket))
-            fields.update(imports=source[0], statements=statements, calls_registered_op=is_registered)
+            fields.update(imports=source.imports, statements=statements, calls_registered_op=source.is_registered_op)
     return fields
 
 
