@@ -49,7 +49,7 @@ std::string definitionsFor(const RepeatedCall& call, const std::string& script) 
             const syntax::Node& node = *module.statements()[0];
             const bool bindsNeeded = std::ranges::any_of(
                 syntax::localNames(node), [&](const std::string& name) { return needed.contains(name); });
-            const bool mayRegisterOp = call.callsRegisteredOp && draft.statements[i].text.starts_with('@');
+            const bool mayRegisterOp = call.callsRegisteredOp && syntax::hasDecorator(node);
             if (isKept[i] || !(syntax::isImport(node) || bindsNeeded || mayRegisterOp))
                 continue;
             isKept[i] = true;

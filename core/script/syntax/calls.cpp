@@ -48,6 +48,10 @@ bool isDefinition(const Node& statement) {
     return statement.kind == Kind::FunctionDef || statement.kind == Kind::ClassDef;
 }
 
+bool hasDecorator(const Node& statement) {
+    return isDefinition(statement) && statement.children.size() > 2;
+}
+
 bool isImport(const Node& statement) {
     return statement.kind == Kind::Import || statement.kind == Kind::ImportFrom;
 }

@@ -20,6 +20,7 @@ std::string assignedName(const Node& statement);
 
 /// Of a function or a class.
 bool isDefinition(const Node& statement);
+bool hasDecorator(const Node& statement);
 bool isImport(const Node& statement);
 
 /// Whether `.method()` could follow its text without brackets around it.
