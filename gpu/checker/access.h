@@ -12,6 +12,7 @@
 namespace stridescope::gpu::checker {
 
 inline constexpr int warpLanes = 32;
+inline constexpr uint32_t wholeWarp = UINT32_MAX; ///< As a mask.
 
 /// Calls `visit(lane)` for each lane in the mask, lowest first.
 template <class Visit>

@@ -40,6 +40,16 @@ template <class Order>
            (order.isFurther(first, second, own) && own.strength() <= std::max(first.strength(), second.strength()));
 }
 
+bool isFullOfReads(const ShadowPage& page, const GridOrder& grid) {
+    for (int cell = 0; cell < page.cellCount(); ++cell) {
+        const Stamp second = page.at(SecondReadPlane, cell);
+        if (!second || second.strength() != Strength::Weak ||
+            grid.blockOf(second) == grid.blockOf(page.at(ReadPlane, cell)))
+            return false;
+    }
+    return true;
+}
+
 } // namespace
 
 Batch::Batch(const Access& access, Block& block, const GridOrder& grid, Incidents& incidents, ShadowBudget& budget)
@@ -82,12 +92,56 @@ uint32_t Batch::checkPlain(const Target& target, uint32_t mask, Grant& grant) {
             shadow.markDirty(page, number);
 
         const uint32_t before = mask;
-        if (page.cellBits == accessBits && !page.elements && !m_order.hasFinerOrder())
-            mask = checkPage<isWrite, true>(target, page, start, m_order.barriers(), mask, grant);
-        else
+        if (page.cellBits != accessBits || page.elements || m_order.hasFinerOrder()) {
+            page.fullOfReadsAt = 0;
             mask = checkPage<isWrite, false>(target, page, start, m_order, mask, grant);
+        } else if (!isWrite && needsNoStamps(page)) {
+            mask = grantInPage(target, page, start, mask, grant);
+        } else {
+            mask = checkPage<isWrite, true>(target, page, start, m_order.barriers(), mask, grant);
+        }
         if (mask == before)
             break;
+    }
+    return mask;
+}
+
+bool Batch::needsNoStamps(ShadowPage& page) {
+    constexpr int readsBetweenScans = 32;
+    if (page.isDirty || !page.planes[SecondReadPlane])
+        return false;
+    if (page.fullOfReadsAt != 0)
+        return m_block.earlierBlocks >= page.fullOfReadsAt;
+    ++page.readsOfWarps;
+    if (page.readsOfWarps % readsBetweenScans == 0 && page.wasInitialized && isFullOfReads(page, m_grid))
+        page.fullOfReadsAt = m_grid.startedBlocks;
+    return false;
+}
+
+uint32_t Batch::grantInPage(const Target& target, const ShadowPage& page, uint64_t start, uint32_t mask,
+                            Grant& grant) const {
+    const uint64_t* const addresses = m_access.addresses;
+    std::byte* const data = target.data + start;
+    const auto bytes = static_cast<uint64_t>(m_access.bytes);
+    const uint64_t pageAddress = target.region->address + start;
+    const uint64_t last = page.length - bytes;
+    if (mask == wholeWarp) { // in a loop that can use vectors
+        uint64_t allBits = 0;
+#pragma GCC ivdep
+        for (int lane = 0; lane < warpLanes; ++lane) {
+            const uint64_t offset = addresses[lane] - pageAddress;
+            allBits |= offset;
+            grant.bytes[lane] = data + offset % ShadowPage::bytes;
+        }
+        if (allBits <= last && (allBits & (bytes - 1)) == 0)
+            return 0;
+    }
+    for (; mask != 0; mask &= mask - 1) {
+        const int lane = std::countr_zero(mask);
+        const uint64_t offset = addresses[lane] - pageAddress;
+        if (offset > last || (offset & (bytes - 1)) != 0)
+            break;
+        grant.bytes[lane] = data + offset;
     }
     return mask;
 }
@@ -201,6 +255,7 @@ void Batch::checkCell(const Touch& touch) {
     ShadowPage& page = touch.page;
     Shadow& shadow = *touch.target.shadow;
     const bool isRead = m_access.operation == Operation::Read;
+    page.fullOfReadsAt = 0;
     if (!page.isWritten(touch.cell) && !page.at(ReadPlane, touch.cell))
         m_budget.addTouched(int64_t{1} << page.cellBits);
 

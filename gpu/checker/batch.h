@@ -44,6 +44,10 @@ private:
 
     template <bool isWrite>
     uint32_t checkPlain(const Target& target, uint32_t mask, Grant& grant);
+    /// Whether this plain read would leave the page's stamps as they are, and can have no fault.
+    bool needsNoStamps(ShadowPage& page);
+    uint32_t grantInPage(const Target& target, const ShadowPage& page, uint64_t start, uint32_t mask,
+                         Grant& grant) const;
     /// It is simple if each access is one cell, the page has no gaps, and only barriers order the block.
     template <bool isSimple>
     using OrderFor = std::conditional_t<isSimple, BarrierOrder, const BlockOrder&>;

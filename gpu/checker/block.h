@@ -30,6 +30,7 @@ struct WarpState {
 
 struct Block {
     uint64_t number = 0;
+    uint64_t earlierBlocks = 0; ///< How many had started before it.
     std::optional<BlockOrder> order;
     std::vector<WarpState> warps;
     std::deque<SharedCopy> shared; ///< By variable.

@@ -291,6 +291,7 @@ void Checker::startBlock(uint64_t block) {
     state.spareBlocks.pop_back();
     state.lastBlock = &started;
     started.number = block;
+    started.earlierBlocks = state.grid.startedBlocks++;
     started.order.emplace(state.grid, block);
     started.warps.assign((state.grid.threadsInBlock + warpLanes - 1) / warpLanes, {});
     for (SharedCopy& copy : started.shared) {

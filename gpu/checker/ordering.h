@@ -37,6 +37,7 @@ struct GridOrder {
     int blockShift;
     uint32_t endOfTime; ///< All ones, and later than any block's time.
     std::unordered_map<uint64_t, Signal> signals;
+    uint64_t startedBlocks = 0;
     bool hasSignalled = false;    ///< A thread has read what another released.
     bool hasRunOutOfTime = false; ///< A block has synchronised more often than a stamp can count.
 };

@@ -35,6 +35,10 @@ struct ShadowPage {
     /// Which bytes are known to be in a view, unless all are.
     std::unique_ptr<std::bitset<bytes>> elements;
     std::unique_ptr<std::byte[]> original; ///< The data before the first write, unless it was all zeros.
+    /// Unless it is 0: when this many blocks had started, each cell held plain reads of two different blocks. A plain
+    /// read by a later block cannot replace either, so such a read of a page that nothing writes needs no stamp.
+    uint64_t fullOfReadsAt = 0;
+    uint8_t readsOfWarps = 0; ///< It wraps round.
     int16_t length = 0;
     uint8_t cellBits = 4;
     bool wasInitialized = false; ///< All of it, before the launch.

@@ -105,6 +105,31 @@ private slots:
         }
     }
 
+    /// Reads of a page that two blocks have read whole are no longer stamped.
+    void faultsAreFoundInAPageThatManyBlocksHaveRead() {
+        constexpr int bytes = 256;
+        CheckedLaunch launch(2, 32, bytes);
+        const auto readAll = [&](uint64_t block) {
+            for (int round = 0; round < 100; ++round)
+                launch.run({{block, 0, ~0U}, 1}, x + round % 2 * bytes / 2, 4);
+        };
+        readAll(0);
+        readAll(1);
+        launch.checker.startBlock(2);
+        readAll(2);
+        const gpu::checker::Grant grant = launch.run({{2, 0, ~0U}, 2}, x + bytes / 2 + 4, 4);
+        QCOMPARE(grant.bytes[30], &launch.data[bytes - 4]);
+        QCOMPARE(grant.faultyLanes, 1U << 31);
+        QCOMPARE(launch.run({one(2, 0), 3}, x + 2).mask, 0U);
+        launch.run({one(2, 0), 4, Space::Global, Operation::Write}, x);
+        launch.run({one(2, 1), 5}, x);
+        const std::string findings = launch.findings();
+        SS_CONTAINS(findings, "error out-of-bounds: in k at k.cu:2");
+        SS_CONTAINS(findings, "error misaligned: in k at k.cu:3");
+        SS_CONTAINS(findings, "error race: in k at k.cu:4");
+        SS_CONTAINS(findings, "error race: in k at k.cu:5");
+    }
+
     void aReadBesideAtomicsMustOnlySeedACompareAndSwap() {
         const auto findingsWith = [](Operation update, bool storesTheValue) {
             CheckedLaunch launch(2, 32);

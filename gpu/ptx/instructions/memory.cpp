@@ -58,7 +58,14 @@ void runLoad(Warp& warp, const Instruction& instruction) {
         for (size_t i = 0; i < instruction.destinationCount; ++i) {
             auto* row = warp.row<Stored<T>>(instruction.operands[i]);
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed byte is extended with its sign
-            forEachLane(access.lanes(), [=](int lane) { row[lane] = readValue<T>(places[lane] + i * sizeof(T)); });
+            const auto loadLane = [=](int lane) { row[lane] = readValue<T>(places[lane] + i * sizeof(T)); };
+            if (access.lanes() != allLanes) {
+                forEachLane(access.lanes(), loadLane);
+                continue;
+            }
+#pragma GCC unroll 8
+            for (int lane = 0; lane < laneCount; ++lane)
+                loadLane(lane);
         }
         if (warp.hasUndefined)
             followLoad(warp, instruction, access, sizeof(T));
