@@ -72,20 +72,52 @@ const MemoryRegion* regionOfStorage(const Regions& regions, int64_t storage) {
     return found == regions.all().end() ? nullptr : &*found;
 }
 
+std::set<uint32_t> lastWritersOf(Replica& replica, const record::FlowQuery& query) {
+    std::set<uint32_t> spans;
+    if (const MemoryRegion* region = regionOfStorage(replica.regions, query.storage)) {
+        for (const RangeSet::Range& range : query.bytes)
+            replica.survey.addWritersOf(region->address + range.begin, region->address + range.end, spans);
+    }
+    return spans;
+}
+
 struct WritersTask {
-    using Answer = std::vector<uint32_t>;
+    struct Answer {
+        std::vector<uint32_t> last;
+        std::vector<uint32_t> withFeeders;
+
+        static auto members(auto& v) { return std::tie(v.last, v.withFeeders); }
+    };
 
     record::FlowQuery query;
 
     Answer perform(Replica& replica) const {
-        std::set<uint32_t> spans;
-        if (const MemoryRegion* region = regionOfStorage(replica.regions, query.storage)) {
-            for (const RangeSet::Range& range : query.bytes)
-                replica.survey.addWritersOf(region->address + range.begin, region->address + range.end, spans);
-        }
-        return {spans.begin(), spans.end()};
+        std::set<uint32_t> spans = lastWritersOf(replica, query);
+        Answer answer{{spans.begin(), spans.end()}};
+        replica.survey.addFeeders(spans);
+        answer.withFeeders.assign(spans.begin(), spans.end());
+        if (replica.survey.hasSharedWords())
+            answer.last = answer.withFeeders;
+        return answer;
     }
     static auto members(auto& v) { return std::tie(v.query); }
+};
+
+/// Whether a flow may have read anything in global memory that the launch writes.
+struct ReadsOwnWritesTask {
+    using Answer = bool;
+
+    record::LaunchFlow flow;
+
+    Answer perform(Replica& replica) const {
+        return std::ranges::any_of(flow.groups, [&](const record::FlowGroup& group) {
+            if (group.kind == KernelAccess::Write || group.isShared)
+                return false;
+            return group.storage < 0 || group.verdict != KernelAccess::Fine ||
+                   !lastWritersOf(replica, {group.storage, group.bytes}).empty();
+        });
+    }
+    static auto members(auto& v) { return std::tie(v.flow); }
 };
 
 struct FlowTask {
@@ -133,7 +165,8 @@ LaunchHistory::LaunchHistory(Replica& replica, int ownDescriptor)
     : m_replica(replica), m_timeline(Checkpoint(replica, ownDescriptor), budgetBytes) {}
 
 void LaunchHistory::extend(std::chrono::seconds limit, const std::function<bool()>& isEnough) {
-    constexpr uint64_t leastSlice = 1 << 16;
+    // Each slice ends in a fork. A step must start close by, but an origin can afford a longer way.
+    const uint64_t leastSlice = m_replica.survey.followsWriters() ? 1 << 19 : 1 << 16;
     const auto deadline = std::chrono::steady_clock::now() + limit;
     while (!m_isComplete && !(isEnough && isEnough()) && std::chrono::steady_clock::now() < deadline) {
         const uint64_t until = lastMoment() + std::max(leastSlice, lastMoment() / 32);
@@ -184,17 +217,30 @@ std::vector<uint16_t> LaunchHistory::racingSites() {
     return sites;
 }
 
-record::LaunchFlow LaunchHistory::flowOf(const record::FlowQuery& query) {
+void LaunchHistory::complete() {
     if (!m_replica.launch.machine.grid().launch.chosenBlocks.empty())
         throw Unsupported("it was too large to be simulated whole");
     extend(600s);
     if (!m_isComplete)
         throw Unsupported("it does not end within ten minutes");
+}
+
+record::LaunchFlow LaunchHistory::flowThrough(const std::vector<uint32_t>& spans, const record::FlowQuery& query) {
+    if (spans.empty())
+        return {};
     FlowTask task{.query = query, .racingSites = racingSites()};
-    for (const uint32_t span : m_timeline.last().ask(WritersTask{query}))
+    for (const uint32_t span : spans)
         task.spans.push_back(m_spans[span]);
-    record::LaunchFlow flow =
-        task.spans.empty() ? record::LaunchFlow() : m_timeline.before(task.spans[0].begin).ask(task);
+    return m_timeline.before(task.spans[0].begin).ask(task);
+}
+
+record::LaunchFlow LaunchHistory::flowOf(const record::FlowQuery& query) {
+    complete();
+    // One atomic counter makes every block a feeder of the next, though most results owe nothing to it.
+    const WritersTask::Answer writers = m_timeline.last().ask(WritersTask{query});
+    record::LaunchFlow flow = flowThrough(writers.last, query);
+    if (writers.withFeeders != writers.last && m_timeline.last().ask(ReadsOwnWritesTask{flow}))
+        flow = flowThrough(writers.withFeeders, query);
     const KernelTrace& trace = m_replica.launch.trace;
     flow.grid = trace.grid;
     flow.block = trace.block;

@@ -50,10 +50,15 @@ public:
     std::vector<uint16_t> racingSites();
     const std::optional<ThreadMoment>& firstNan() const { return m_firstNan; }
 
-    /// Throws if the launch does not end in time, or if too many values lie behind those bytes.
+    /// Runs the rest of the launch. Throws if it does not end in time.
+    void complete();
+    /// Throws as `complete` does, and if too many values lie behind those bytes.
     record::LaunchFlow flowOf(const record::FlowQuery& query);
 
 private:
+    /// Follows values only in these spans.
+    record::LaunchFlow flowThrough(const std::vector<uint32_t>& spans, const record::FlowQuery& query);
+
     const Replica& m_replica;
     Timeline m_timeline;
     bool m_isComplete = false;

@@ -64,11 +64,24 @@ void Survey::afterInstruction(ptx::Warp& warp, const ptx::Instruction& instructi
     }
 }
 
+bool Survey::liesInUnwrittenPage(const ptx::ObservedAccess& access) {
+    if (access.grantedLanes != checker::wholeWarp)
+        return false;
+    const uint64_t first = access.addresses[0];
+    const uint64_t lastByte = access.bytes - 1;
+    uint64_t differingBits = 0;
+    for (int lane = 0; lane < checker::warpLanes; ++lane)
+        differingBits |= (access.addresses[lane] ^ first) | ((access.addresses[lane] + lastByte) ^ first);
+    return differingBits < m_writers.pageItems * writerBytes && !m_writers.find(first / writerBytes);
+}
+
 void Survey::accessed(ptx::Warp& warp, const ptx::Instruction&, const ptx::ObservedAccess& access) {
     if (!m_followsWriters || access.space != ptx::StateSpace::Global)
         return;
-    const uint32_t own = m_running.at(warp.block().number());
     const bool writes = access.operation != checker::Operation::Read;
+    if (!writes && liesInUnwrittenPage(access))
+        return;
+    const uint32_t own = m_running.at(warp.block().number());
     // A store of less than four bytes leaves the rest to an earlier writer.
     const bool keepsEarlier = access.operation != checker::Operation::Write || access.bytes < 4;
     std::vector<uint32_t>& feeders = m_feeders[own];
@@ -79,6 +92,7 @@ void Survey::accessed(ptx::Warp& warp, const ptx::Instruction&, const ptx::Obser
             const bool isOthers = writer && *writer != 0 && *writer != own + 1;
             if (isOthers && keepsEarlier && (feeders.empty() || feeders.back() != *writer - 1))
                 feeders.push_back(*writer - 1);
+            m_hasSharedWords |= isOthers && writes && access.bytes < 4;
             if (writes)
                 *writer = own + 1;
         }
@@ -86,23 +100,25 @@ void Survey::accessed(ptx::Warp& warp, const ptx::Instruction&, const ptx::Obser
 }
 
 void Survey::addWritersOf(uint64_t begin, uint64_t end, std::set<uint32_t>& spans) {
-    std::vector<uint32_t> unfollowed;
-    const auto add = [&](uint32_t span) {
-        if (spans.insert(span).second)
-            unfollowed.push_back(span);
-    };
     uint32_t last = 0;
     for (uint64_t word = begin / writerBytes; word * writerBytes < end; ++word) {
         const uint32_t* writer = m_writers.find(word);
         if (writer && *writer != 0 && *writer != last) {
             last = *writer;
-            add(last - 1);
+            spans.insert(last - 1);
         }
     }
+}
+
+void Survey::addFeeders(std::set<uint32_t>& spans) const {
+    std::vector<uint32_t> unfollowed(spans.begin(), spans.end());
     while (!unfollowed.empty()) {
         const std::vector<uint32_t>& feeders = m_feeders[unfollowed.back()];
         unfollowed.pop_back();
-        std::for_each(feeders.begin(), feeders.end(), add);
+        for (const uint32_t feeder : feeders) {
+            if (spans.insert(feeder).second)
+                unfollowed.push_back(feeder);
+        }
     }
 }
 

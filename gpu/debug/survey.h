@@ -32,13 +32,18 @@ class Survey final : public ptx::Observer {
 public:
     Survey(const uint64_t& clock, bool followsWriters) : m_clock(clock), m_followsWriters(followsWriters) {}
 
+    bool followsWriters() const { return m_followsWriters; }
     /// In the order in which they began.
     const std::vector<BlockSpan>& spans() const { return m_spans; }
     /// The first span that has not ended, or else their number.
     size_t firstUnfinishedSpan() const;
     const std::optional<ThreadMoment>& firstNan() const { return m_firstNan; }
-    /// Adds the spans that last wrote to these addresses, and all that those have read from.
+    /// Adds the spans that last wrote to these addresses.
     void addWritersOf(uint64_t begin, uint64_t end, std::set<uint32_t>& spans);
+    /// Whether a span has written a part of a word that another had written. The last writer then is not the only one.
+    bool hasSharedWords() const { return m_hasSharedWords; }
+    /// Adds all the spans that these have read from, directly or through others.
+    void addFeeders(std::set<uint32_t>& spans) const;
 
     void passStarted() override;
     void blockStarted(ptx::Block& block) override;
@@ -49,8 +54,12 @@ public:
                           uint32_t lanes) override;
 
 private:
+    /// Most reads are of inputs, and this spares looking up each of their lanes.
+    bool liesInUnwrittenPage(const ptx::ObservedAccess& access);
+
     const uint64_t& m_clock;
     bool m_followsWriters;
+    bool m_hasSharedWords = false;
     uint64_t m_pass = 0;
     std::vector<BlockSpan> m_spans;
     std::unordered_map<uint64_t, uint32_t> m_running; ///< The span of each block that is.

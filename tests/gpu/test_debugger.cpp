@@ -192,6 +192,10 @@ private slots:
                                                             << "k[1, 64]((x, 1, (1., 2.)), y)" << 64;
         QTest::newRow("atomics across blocks") << "totals"
                                                << "k[2, 32](x, y)" << 2;
+        QTest::newRow("stores beside a counter") << "counts"
+                                                 << "k[6, 1](x, y)" << 7;
+        QTest::newRow("two blocks in one word") << "narrows"
+                                                << "h = y.half(); k[6, 1](x, h); y = h.float()" << 6;
         QTest::newRow("vectors and pairs of halves") << "vectors"
                                                      << "k[1, 32](x, y)" << 64;
         QTest::newRow("tensor cores") << "product"

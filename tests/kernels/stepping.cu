@@ -98,3 +98,12 @@ __global__ void loops(const float* x, float* y) {
         sum += x[(i + threadIdx.x) % 64];
     y[threadIdx.x] = sum;
 }
+
+__global__ void counts(const float* x, float* y) {
+    y[blockIdx.x] = x[blockIdx.x];
+    atomicAdd(y + gridDim.x, x[32 + blockIdx.x]);
+}
+
+__global__ void narrows(const float* x, __half* y) {
+    y[blockIdx.x] = x[blockIdx.x];
+}
