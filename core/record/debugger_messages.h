@@ -18,6 +18,8 @@ struct DebuggerSetup {
     static auto members(auto& v) { return std::tie(v.capture, v.operands, v.findings, v.isForStepping); }
 };
 
+/// One with neither a command nor a query has no answer. It makes the process wait for its capture, which a run has yet
+/// to write, and replay the launch.
 struct DebuggerQuestion {
     std::optional<DebuggerSetup> setup;
     std::optional<DebugCommand> command;

@@ -7,7 +7,7 @@
 
 namespace stridescope::targets {
 
-record::DebuggerAnswer DebuggerProcess::ask(record::DebuggerQuestion question, const std::stop_token& stop) {
+void DebuggerProcess::send(record::DebuggerQuestion question) {
     using namespace record::protocol;
     if (!m_process || !m_process->isAlive()) {
         m_process.emplace(std::vector<std::string>{mainProgram(), "debugger"}, ChildProcess::OwnDescriptor);
@@ -16,6 +16,11 @@ record::DebuggerAnswer DebuggerProcess::ask(record::DebuggerQuestion question, c
     question.setup = m_setup;
     m_channel.post(Enclosed{{encodeValue(question)}});
     m_channel.flush();
+}
+
+record::DebuggerAnswer DebuggerProcess::ask(record::DebuggerQuestion question, const std::stop_token& stop) {
+    using namespace record::protocol;
+    send(std::move(question));
     try {
         while (m_channel.isOpen() && !stop.stop_requested()) {
             const auto message = m_channel.receive(std::chrono::steady_clock::now() + std::chrono::milliseconds(10));

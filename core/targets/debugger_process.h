@@ -14,10 +14,14 @@ public:
     /// The process starts with the first question, and again after it has been stopped or has died.
     explicit DebuggerProcess(record::DebuggerSetup setup) : m_setup(std::move(setup)) {}
 
+    /// Returns at once. The process replays the launch as soon as its capture is there.
+    void startEarly() { send({}); }
     /// Throws a `RuntimeError` if there is no answer.
     record::DebuggerAnswer ask(record::DebuggerQuestion question, const std::stop_token& stop);
 
 private:
+    void send(record::DebuggerQuestion question);
+
     record::DebuggerSetup m_setup;
     std::optional<ChildProcess> m_process;
     record::protocol::Channel m_channel{-1, -1};

@@ -6,6 +6,7 @@
 #include "gpu/nvcc/debug_build.h"
 
 #include <fstream>
+#include <poll.h>
 #include <sys/prctl.h>
 
 namespace stridescope::gpu::debug {
@@ -84,11 +85,25 @@ public:
         return {"the debugger was not started for this kind of question"};
     }
 
+    void replayWhole() { m_history->complete(); }
+
 private:
     std::optional<Replica> m_replica;
     std::optional<LaunchHistory> m_history;
     std::optional<Navigator> m_navigator;
 };
+
+/// False if the program has something else to say first, or has gone.
+bool awaitCapture(const std::string& file) {
+    constexpr int intervalMilliseconds = 2;
+    pollfd program{protocol::workerDescriptor, POLLIN, 0};
+    std::error_code ignored;
+    while (!std::filesystem::exists(file, ignored)) {
+        if (poll(&program, 1, intervalMilliseconds) > 0)
+            return false;
+    }
+    return true;
+}
 
 } // namespace
 
@@ -99,16 +114,24 @@ int serveDebugger() {
     protocol::Channel channel(protocol::workerDescriptor, protocol::workerDescriptor);
     std::optional<LaunchDebugger> debugger;
     while (const std::optional<protocol::Message> message = channel.receive()) {
+        const auto question =
+            protocol::decodeValue<DebuggerQuestion>(std::get<protocol::Enclosed>(*message).content.bytes);
+        const bool wantsAnswer = question.command || question.query;
+        if (!wantsAnswer && !awaitCapture(question.setup.value().capture))
+            continue;
         DebuggerAnswer answer;
         try {
-            const auto question =
-                protocol::decodeValue<DebuggerQuestion>(std::get<protocol::Enclosed>(*message).content.bytes);
             if (!debugger)
                 debugger.emplace(question.setup.value());
-            answer = debugger->answer(question);
+            if (wantsAnswer)
+                answer = debugger->answer(question);
+            else
+                debugger->replayWhole();
         } catch (const Error& error) {
-            answer.error = error.message;
+            answer.error = error.message; // without an answer, the next question meets it again
         }
+        if (!wantsAnswer)
+            continue;
         channel.post(protocol::Enclosed{{protocol::encodeValue(answer)}});
         channel.flush();
     }

@@ -40,12 +40,18 @@ double millisecondsOf(const std::function<void()>& work) {
 }
 
 void measure(const TemporaryFolder& folder, const std::string& kernel, const std::vector<std::string>& elements) {
-    test::Replayed replayed(
+    const Request request = test::Replayed::withHistory(
         {.script = fmt::format("import torch, stridescope\nx = torch.rand(1 << 20)\ny = torch.zeros(1 << 20)\n"
                                "stridescope.kernel('k.cu', '{}')[4096, 256](x, y)\n",
                                kernel),
          .origin = {folder.pathOf("script.py"), true}});
+    test::Replayed replayed(request);
     fmt::print("{}, 1,048,576 threads\n", kernel);
+    // The window's run captures no launches, so its first question runs the script again.
+    origin::Replay ofWindow(Target::parse("cpu"), request, std::make_shared<Run>(replayed.run()));
+    const origin::Question question = origin::questionIn(replayed.run(), elements[0]);
+    fmt::print("  origin with a new run {:6.0f} ms\n",
+               millisecondsOf([&] { origin::originOf(ofWindow, question, replayed.means); }));
     for (const std::string& element : elements)
         fmt::print("  origin of {:10} {:7.0f} ms\n", element, millisecondsOf([&] { replayed.originOf(element); }));
     fmt::print("  start, with nvcc -G  {:7.0f} ms\n",

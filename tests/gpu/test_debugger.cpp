@@ -234,6 +234,17 @@ private slots:
         QCOMPARE(lineOf(replayed.debug(*load.access, 1)), load.fileLine);
     }
 
+    void aRunThatCapturedNothingGivesTheSameOrigins() {
+        const Request request = Replayed::withHistory(launching("totals", "k[2, 32](x, y)\nk[1, 32](x * 2, y)"));
+        Replayed replayed(request);
+        origin::Replay later(Target::parse("cpu"), request, std::make_shared<Run>(replayed.run()));
+        for (const char* element : {"y[1]", "y[0]", "x[3]"}) {
+            const origin::Chain chain =
+                origin::originOf(later, origin::questionIn(replayed.run(), element), replayed.means);
+            SS_COMPARE_TEXT(origin::chainText(chain), origin::chainText(replayed.originOf(element)));
+        }
+    }
+
     void aWholeProgramIsSteppedThroughToo() {
         const std::string source = "__constant__ float scale;\n"
                                    "__global__ void grow(float* v, int round) {\n"

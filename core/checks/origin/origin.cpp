@@ -36,7 +36,7 @@ public:
         const TensorSnapshot& asked = m_question.tensor;
         const int64_t cell = asked.layout.cellOf(m_question.index);
         want(-1, asked.storage, RangeSet(cell, cell + 1).inBytes(itemSize(asked.dtype)));
-        const std::vector<Write>& writes = m_replay.writes(m_means);
+        const std::vector<Write>& writes = m_replay.writes(m_means, lastLaunchWith(asked.storage));
         std::set<int> convertingLines;
         for (auto write = writes.rbegin(); write != writes.rend(); ++write) {
             if (m_means.stop.stop_requested())
@@ -63,6 +63,15 @@ public:
     }
 
 private:
+    std::optional<int> lastLaunchWith(int64_t storage) const {
+        for (int step = std::min<int>(std::ssize(m_run.steps), m_question.endStep) - 1; step >= 0; --step) {
+            if (std::ranges::count(m_run.steps[step].inputs, storage, &TensorInfo::storage) > 0 &&
+                launchNameOf(m_run, step))
+                return step;
+        }
+        return std::nullopt;
+    }
+
     void want(int link, int64_t storage, const RangeSet& bytes) {
         if (bytes.ranges().size() > mostRangesFollowed) {
             m_chain.links[link].blindness = "It has read more scattered elements than are followed.";

@@ -67,23 +67,35 @@ Request Replay::recordingRequest() const {
     return request;
 }
 
-const std::vector<Write>& Replay::writes(const Means& means) {
+void Replay::recordAgain(const Means& means, std::optional<int> likelyStep) {
+    // A run that is stopped leaves its counts of launches behind, so the next takes another folder.
+    Request request = recordingRequest();
+    request.captureFolder = m_captureFolders.emplace_back(m_folder.pathOf(std::to_string(++m_runCount)));
+    std::filesystem::create_directory(request.captureFolder);
+    std::filesystem::path capture;
+    std::optional<Debugger> early;
+    if (likelyStep) {
+        capture = captureFileOf(request.captureFolder, launchNameOf(*m_run, *likelyStep).value());
+        early = newDebugger(*likelyStep, false, capture);
+        early->process->startEarly();
+    }
+    const Run again = means.runners(m_target)(request);
+    if (again.status == Status::Timeout || again.status == Status::Crash)
+        throw RuntimeError("the script must run to its end for this, but {}", again.failure->message);
+    if (again.steps.size() != m_run->steps.size())
+        throw RuntimeError("the script does not do the same when it runs again");
+    m_isRecorded = true;
+    if (std::error_code ignored; early && std::filesystem::exists(capture, ignored))
+        m_debuggers.push_front(std::move(*early));
+}
+
+const std::vector<Write>& Replay::writes(const Means& means, std::optional<int> likelyStep) {
     if (m_writes)
         return *m_writes;
     if (!hasJournal())
         return m_writes.emplace(writesOfSteps(*m_run));
-    if (!m_isRecorded) {
-        // A run that is stopped leaves its counts of launches behind, so the next takes another folder.
-        Request request = recordingRequest();
-        request.captureFolder = m_captureFolders.emplace_back(m_folder.pathOf(std::to_string(++m_runCount)));
-        std::filesystem::create_directory(request.captureFolder);
-        const Run again = means.runners(m_target)(request);
-        if (again.status == Status::Timeout || again.status == Status::Crash)
-            throw RuntimeError("the script must run to its end for this, but {}", again.failure->message);
-        if (again.steps.size() != m_run->steps.size())
-            throw RuntimeError("the script does not do the same when it runs again");
-        m_isRecorded = true;
-    }
+    if (!m_isRecorded)
+        recordAgain(means, likelyStep);
     return m_writes.emplace(readJournal(m_folder.pathOf("journal")));
 }
 
@@ -121,6 +133,13 @@ std::filesystem::path Replay::captureOf(int step, const Means& means) {
     return captureFileOf(folder, *name);
 }
 
+Replay::Debugger Replay::newDebugger(int step, bool isForStepping, const std::filesystem::path& capture) const {
+    DebuggerSetup setup{capture, m_run->steps[step].inputs, {}, isForStepping};
+    std::copy_if(m_run->findings.begin(), m_run->findings.end(), std::back_inserter(setup.findings),
+                 [step](const Finding& finding) { return finding.step == step; });
+    return {step, isForStepping, std::make_unique<targets::DebuggerProcess>(std::move(setup))};
+}
+
 targets::DebuggerProcess& Replay::debuggerFor(int step, bool isForStepping, const Means& means) {
     const auto known = std::find_if(m_debuggers.begin(), m_debuggers.end(), [&](const Debugger& each) {
         return each.step == step && each.isForStepping == isForStepping;
@@ -129,15 +148,13 @@ targets::DebuggerProcess& Replay::debuggerFor(int step, bool isForStepping, cons
         m_debuggers.splice(m_debuggers.begin(), m_debuggers, known);
         return *known->process;
     }
-    DebuggerSetup setup{captureOf(step, means), m_run->steps[step].inputs, {}, isForStepping};
-    std::copy_if(m_run->findings.begin(), m_run->findings.end(), std::back_inserter(setup.findings),
-                 [step](const Finding& finding) { return finding.step == step; });
+    Debugger added = newDebugger(step, isForStepping, captureOf(step, means));
     // One for stepping is kept longest, since it takes longest to start.
     const auto isOfKind = [&](const Debugger& each) { return each.isForStepping == isForStepping; };
     const auto oldest = std::find_if(m_debuggers.rbegin(), m_debuggers.rend(), isOfKind);
     if (oldest != m_debuggers.rend() && (isForStepping || m_debuggers.size() >= mostDebuggers))
         m_debuggers.erase(std::next(oldest).base());
-    m_debuggers.push_front({step, isForStepping, std::make_unique<targets::DebuggerProcess>(std::move(setup))});
+    m_debuggers.push_front(std::move(added));
     return *m_debuggers.front().process;
 }
 

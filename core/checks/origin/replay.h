@@ -35,7 +35,8 @@ public:
     record::LaunchFlow flowIn(int step, const record::FlowQuery& query, const Means& means);
 
     /// The oldest first. For another framework they are made from the steps, and only launches can be looked into.
-    const std::vector<record::Write>& writes(const Means& means);
+    /// If the script must run again for them, the launch of `likelyStep` is replayed meanwhile.
+    const std::vector<record::Write>& writes(const Means& means, std::optional<int> likelyStep = {});
     Values valuesOf(const record::JournalValues& values, int64_t first, int64_t count) const;
 
 private:
@@ -48,6 +49,8 @@ private:
     bool hasJournal() const;
     record::Request recordingRequest() const;
     std::filesystem::path captureOf(int step, const Means& means);
+    void recordAgain(const Means& means, std::optional<int> likelyStep);
+    Debugger newDebugger(int step, bool isForStepping, const std::filesystem::path& capture) const;
     targets::DebuggerProcess& debuggerFor(int step, bool isForStepping, const Means& means);
 
     record::Target m_target;
