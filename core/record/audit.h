@@ -31,7 +31,9 @@ struct RepeatedCall {
     bool isBackward = false;
     int line = 0;
     std::vector<AuditedOperand> operands;
-    std::string imports; ///< With `statements`, Python that makes the call on the operands.
+    /// With `statements`, Python that makes the call on the operands and binds `result`. For a call that is compiled or
+    /// narrowed, it binds `actual`, and `expected` for the plain call.
+    std::string imports;
     std::string statements;
     bool callsRegisteredOp = false; ///< Through `torch.ops`, so the script's registrations must come first.
 

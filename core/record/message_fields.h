@@ -198,7 +198,9 @@ void visitFields(T& v, const Visit& field) {
                f("measures_tensors", v.request.measuresTensors), f("program", v.request.program),
                f("checks_accesses_only", v.request.checksAccessesOnly), f("simulated_gpu", v.python.simulatedGpu),
                f("capture_folder", v.request.captureFolder), f("journal_path", v.request.journalPath),
-               f("audits", v.request.audits), f("compiles", v.python.compiles), f("float_type", v.python.floatType));
+               f("audits", v.request.audits), f("narrowed_type", v.request.narrowedType),
+               f("narrowed_module", v.request.narrowedModule), f("compiles", v.python.compiles),
+               f("float_type", v.python.floatType));
     if constexpr (std::is_same_v<Type, Enclosed>)
         fields(f("content", v.content));
     if constexpr (std::is_same_v<Type, Audit>)

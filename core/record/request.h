@@ -101,6 +101,9 @@ struct Request {
     std::string captureFolder; ///< Launches are captured there, as capture_folder.h says. A program reads it too.
     std::string journalPath;   ///< The engine then writes the file of write_journal.h.
     bool audits = false; ///< Each call is repeated on contiguous copies of its operands, and the run has an `Audit`.
+    /// For an audit on PyTorch, in place of the contiguous copies: the ops of that module are repeated in this type.
+    std::optional<DType> narrowedType;
+    std::string narrowedModule;
 
     bool operator==(const Request&) const = default;
 };

@@ -137,8 +137,8 @@ std::string surveyReport(const TargetSurvey& survey, std::string_view file) {
         if (survey.diagnosis && survey.diagnosed == i)
             sections.back() += fmt::format("\n{}.\n{}", survey.diagnosis->sentence(), faultMap(*survey.diagnosis));
     }
-    if (survey.reproducer)
-        sections.push_back("This reproduces it with that one call:\n\n" + edit::indented(survey.reproducer->script));
+    if (!survey.reproducer.empty())
+        sections.push_back("This reproduces it with that one call:\n\n" + edit::indented(survey.reproducer));
     const auto isTorch = [](const Side& side) { return side.target.engine == Target::Torch; };
     if (sides.size() > 2 || std::ranges::all_of(sides, isTorch))
         sections.push_back(behaviourTable(survey.behaviours));

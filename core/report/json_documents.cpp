@@ -309,8 +309,8 @@ std::string compareDocument(const TargetSurvey& survey) {
             json["findings"].push_back(differenceJson(difference, comparisons[i], sides[0], sides[i + 1]));
     }
     json["layers"] = listOf(layerErrorsOf(comparisons[worst].rows, sides[0].run, sides[worst + 1].run));
-    if (survey.reproducer)
-        json["reproducer"] = survey.reproducer->script;
+    if (!survey.reproducer.empty())
+        json["reproducer"] = survey.reproducer;
     if (diagnosis) {
         const Json cause = json["diagnosis"] = faultJson(*diagnosis);
         json["message"] = fmt::format("{} {}.", json["message"].get<std::string>(), diagnosis->sentence());

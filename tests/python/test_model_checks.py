@@ -1,5 +1,6 @@
 """`audit`, and `compare` with `dtype=` and `compile`, on models in real PyTorch."""
 
+import subprocess
 import sys
 
 import pytest
@@ -28,6 +29,11 @@ def model(definitions, rows=6, width=8):
 def first_error(document):
     found = next(each for each in document["findings"] if each["severity"] == "error")
     return found["kind"], found.get("module"), found.get("op")
+
+
+def failure_of(reproducer):
+    """In plain PyTorch, which prints the exception's type and message."""
+    return subprocess.run([sys.executable, "-c", reproducer], capture_output=True, text=True).stderr
 
 
 SAVES_A_VIEW = """
@@ -116,6 +122,35 @@ def test_an_overflow_in_float16_names_its_module(command, sizes):
     errors = {each["module"]: each["error"] for each in document["layers"] if each["phase"] == "forward"}
     assert errors["0.norm"] < 0.01
     assert errors["1.mlp"] == "inf"
+    assert "nn" not in document["reproducer"]
+    assert "aten.mul" in document["reproducer"]
+    assert "Greatest absolute difference: inf" in failure_of(document["reproducer"])
+
+
+def test_a_reproducer_keeps_the_one_row_of_a_product_that_overflows(command):
+    script = """
+        import torch
+        net = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.Linear(96, 200))
+        torch.nn.init.ones_(net[1].weight)
+        x = torch.rand(500, 96)
+        x[377] *= 3000
+        y = net(x)
+    """
+    document = command("compare", script, "--on", f"torch={sys.executable},dtype=float16")
+    assert first_error(document) == ("value", "1", "linear")
+    assert len(document["reproducer"]) < 3000
+    assert "Greatest absolute difference: inf" in failure_of(document["reproducer"])
+
+
+def test_a_reproducer_shows_a_product_that_underflows(command):
+    script = """
+        import torch
+        x = torch.rand(4) + 1
+        y = (x * 1e-10) / (x * 2e-10)
+    """
+    document = command("compare", script, "--on", f"torch={sys.executable},dtype=float16")
+    assert "aten.mul" in document["reproducer"]
+    assert "Greatest relative difference: 1.0" in failure_of(document["reproducer"])
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64"])
@@ -136,3 +171,5 @@ def test_a_difference_under_compile_names_its_module(command):
     """
     document = command("compare", script, "--on", f"torch={sys.executable},compile")
     assert first_error(document) == ("value", "1", "Suspect")
+    assert "net(x)" not in document["reproducer"]
+    assert "Greatest absolute difference: 1.0" in failure_of(document["reproducer"])

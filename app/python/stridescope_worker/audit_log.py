@@ -82,6 +82,17 @@ def _comparable(tensor: torch.Tensor | None) -> torch.Tensor | None:
     return None if shown.is_meta else shown
 
 
+def largest_error(actual: Results, expected: Results) -> float:
+    """As a share of a result's largest magnitude. It is infinite where only one of the two is finite."""
+    errors = [0.0]
+    for name in actual:
+        given, wanted = _comparable(actual[name]), _comparable(expected[name])
+        if given is not None and wanted is not None and wanted.is_floating_point():
+            is_finite_alike = torch.equal(given.isfinite(), wanted.isfinite())
+            errors.append(_screen(given, wanted, wanted.dtype)[0] if is_finite_alike else math.inf)
+    return max(errors)
+
+
 class AuditLog:
     def __init__(self) -> None:
         self.calls = 0

@@ -36,8 +36,9 @@ def _with_tensors(value: Any, change: Callable[[torch.Tensor], Any]) -> Any:
     return type(value)(_with_tensors(item, change) for item in value) if type(value) in (tuple, list) else value
 
 
-def contiguous_copy(tensor: torch.Tensor, disturbance: int = 0) -> torch.Tensor:
-    """Unless `disturbance` is 0, each float that is no whole number is off by one rounding step."""
+def contiguous_copy(tensor: torch.Tensor, disturbance: int = 0, precision: torch.dtype | None = None) -> torch.Tensor:
+    """Unless `disturbance` is 0, each float that is no whole number is off by one rounding step of `precision`, or else
+    of its own dtype."""
     copy = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device).copy_(tensor.detach())
     if disturbance and copy.dtype in DTYPE_NAMES and copy.is_floating_point() and copy.numel():
         stream = torch.Generator().manual_seed(disturbance)
@@ -46,7 +47,7 @@ def contiguous_copy(tensor: torch.Tensor, disturbance: int = 0) -> torch.Tensor:
             if piece.numel() not in factors:
                 signs = torch.randint(2, piece.shape, generator=stream, device="cpu") * 2 - 1
                 factors[piece.numel()] = (
-                    (1 + signs.double() * torch.finfo(copy.dtype).eps).to(copy.dtype).to(copy.device)
+                    (1 + signs.double() * torch.finfo(precision or copy.dtype).eps).to(copy.dtype).to(copy.device)
                 )
             piece.copy_(torch.where(piece == piece.round(), piece, piece * factors[piece.numel()]))
     return copy
@@ -119,7 +120,13 @@ class Operands:
         def keep(tensor: torch.Tensor, name: str) -> _Operand:
             if id(tensor) not in known:
                 name = "x" if name == "self" else re.sub(r"\W", "_", name)
-                while keyword.iskeyword(name) or name in ("torch", "result", *(each.name for each in self.all)):
+                while keyword.iskeyword(name) or name in (
+                    "torch",
+                    "result",
+                    "actual",
+                    "expected",
+                    *(each.name for each in self.all),
+                ):
                     name += "_"
                 known[id(tensor)] = _Operand(name, tensor, written is None or any(tensor is each for each in written))
                 self.all.append(known[id(tensor)])
@@ -158,12 +165,12 @@ class Operands:
             laid_out.append(with_layout(copy, operand.layout).requires_grad_(operand.requires_grad))
         return laid_out
 
-    def text(self) -> str:
-        """The arguments as Python. Raises TypeError if one has no such text."""
+    def text(self, spell: Callable[[str, torch.Tensor], str] = lambda name, _: name) -> str:
+        """The arguments as Python. `spell` writes each tensor. Raises TypeError if an argument has no such text."""
 
         def written(value: Any) -> str:
             if isinstance(value, _Operand):
-                return value.name
+                return spell(value.name, value.copy)
             if isinstance(value, (tuple, list)):
                 items = ", ".join(map(written, value))
                 return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"

@@ -16,6 +16,7 @@ from .audit_log import Results
 from .audit_operands import Operands, RandomState
 from .source import Source
 from .tensors import tensors_in
+from .wire import Fields
 
 HELPER = "_stridescope_compiled"
 MAX_VERSIONS_OF_A_FUNCTION = 256
@@ -75,7 +76,8 @@ class CompiledModules:
     """An audit with `compile`: the forward of each module is repeated under torch.compile, on the inputs that it really
     got. A module ends before the one that holds it, so the first that differs is the innermost."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, scope: Fields) -> None:
+        self._scope = scope
         self._eager_call = torch.nn.Module._call_impl
         self._audit = Audit(source, self._unwatched)
         self.log = self._audit.log
@@ -105,6 +107,7 @@ class CompiledModules:
         operands = Operands([f"arg{i}" for i in range(len(args))], args, kwargs, None)
         state = RandomState()
         result = self._eager_call(module, *args, **kwargs)
+        is_random = state.has_moved()
 
         def repeat(forward: Callable[..., object], disturbance: int) -> Results:
             again, named = operands.filled(operands.copies_as_laid_out(disturbance))
@@ -123,6 +126,37 @@ class CompiledModules:
                 actual,
                 lambda disturbance: repeat(module.forward, disturbance),
                 types,
-                lambda: {"terms": 1 << 12},
+                lambda: {"terms": 1 << 12, **self._described(module, operands, is_random)},
             )
         return result
+
+    def _expression_for(self, module: torch.nn.Module) -> str | None:
+        for name, model in self._scope.items():
+            members = model.named_modules() if isinstance(model, torch.nn.Module) else ()
+            for path in (path for path, each in members if each is module):
+                return f"{name}.get_submodule({path!r})" if path else name
+        return None
+
+    def _described(self, module: torch.nn.Module, operands: Operands, is_random: bool) -> Fields:
+        """The call as statements, unless no global variable holds the module. Each side gets its own copy of what the
+        call may change."""
+        expression = self._expression_for(module)
+        if not expression:
+            return {}
+        try:
+            arguments = operands.text(lambda name, _: f"copy.deepcopy({name})")
+        except TypeError:
+            return {}
+        forward = f"copy.deepcopy({expression}){'' if module.training else '.eval()'}.forward"
+        seeding = "torch.manual_seed(0)\n" if is_random else ""
+        statements = "" if torch.is_grad_enabled() else "torch.set_grad_enabled(False)\n"
+        statements += f"{seeding}actual = torch.compile({forward})({arguments})\n"
+        statements += f"{seeding}expected = {forward}({arguments})\n"
+        imports = "import copy\n"
+        if is_random:
+            imports += "import torch._inductor.config\ntorch._inductor.config.fallback_random = True\n"
+        return {
+            "operands": [each.described(False) for each in operands.all],
+            "imports": imports,
+            "statements": statements,
+        }

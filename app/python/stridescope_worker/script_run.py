@@ -29,6 +29,7 @@ from .gradient_guard import REPORT, guard_gradients
 from .large_values import send_in_pieces
 from .modes import BackwardEngine, entered
 from .namespace import Namespace
+from .narrowing import NarrowedOps
 from .noise import RoundingNoise
 from .placement import WiderFloats, device_name, wait_for_gpu
 from .randomness import DrawWatch, seed_all, streams_drawn_from
@@ -190,13 +191,17 @@ class ScriptRun:
         if compiles:
             compiling.set_up_compiler()
         if audits and compiles:
-            self._audit_log = compiling.CompiledModules(self._source).log
+            self._audit_log = compiling.CompiledModules(self._source, self._scope).log
         elif audits:
             os.environ["TORCHDYNAMO_DISABLE"] = "1"  # an audit sees the ops that compiled code would fuse
             torch._C._set_multithreading_enabled(False)
-            self._auditor = Auditor(self._source)
-            self._audit_log = self._auditor.log
-            self._modes.append(self._auditor)
+            mode: Auditor | NarrowedOps
+            if narrow := self._fields.get("narrowed_type"):
+                mode = NarrowedOps(self._source, self._fields["narrowed_module"], getattr(torch, narrow))
+            else:
+                mode = self._auditor = Auditor(self._source)
+            self._audit_log = mode.log
+            self._modes.append(mode)
         else:
             self._compiles = bool(compiles)
 

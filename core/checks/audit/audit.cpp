@@ -1,7 +1,6 @@
 #include "core/checks/audit/audit.h"
 
 #include "core/base/text.h"
-#include "core/checks/closeness/closeness.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -34,11 +33,7 @@ std::string conditionOf(const RepeatedCall& call) {
 std::optional<std::string> evidenceAgainst(const RepeatedCall& call, std::string_view reference) {
     if (call.positions.empty())
         return fmt::format("{} has other sizes or another dtype {}", call.result, reference);
-    Sensitivity sensitivity;
-    for (const Values& moved : call.disturbed)
-        sensitivity.observe(call.expected, moved);
-    const Mismatch mismatch =
-        mismatchOf(call.actual, call.expected, Tolerance(call.expected.dtype, call.precision, call.terms), sensitivity);
+    const Mismatch mismatch = mismatchIn(call);
     if (mismatch.wrong == 0)
         return std::nullopt;
     const auto number = [&](const Values& values) { return briefNumber(values[mismatch.worst].toDouble(), 6); };
@@ -49,6 +44,14 @@ std::optional<std::string> evidenceAgainst(const RepeatedCall& call, std::string
 }
 
 } // namespace
+
+Mismatch mismatchIn(const RepeatedCall& call) {
+    Sensitivity sensitivity;
+    for (const Values& moved : call.disturbed)
+        sensitivity.observe(call.expected, moved);
+    return mismatchOf(call.actual, call.expected, Tolerance(call.expected.dtype, call.precision, call.terms),
+                      sensitivity);
+}
 
 int stepOf(const Run& run, const std::string& module, const std::string& op, bool isBackward) {
     int nearest = -1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/checks/closeness/closeness.h"
 #include "core/record/run.h"
 #include "core/record/target.h"
 
@@ -14,6 +15,9 @@ struct WrongCall {
     Finding finding;
     std::vector<std::string> operands; ///< Those that are not contiguous.
 };
+
+/// Among its sampled elements.
+closeness::Mismatch mismatchIn(const record::RepeatedCall& call);
 
 /// In the order in which they ran. `target` is the run's.
 std::vector<WrongCall> wrongCallsOf(const record::Run& run, const record::Target& target);

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/checks/shrink/reproduction.h"
 #include "core/checks/trials/operand.h"
+#include "core/checks/trials/script/case_reader.h"
 #include "core/checks/trials/script/draft.h"
 #include "core/script/edit/tensor_text.h"
 #include "core/script/syntax/calls.h"
@@ -37,7 +38,8 @@ std::string operandLine(const AuditedOperand& operand) {
 /// The script's imports, and the statements that bind what `statements` need, directly or through each other.
 std::string definitionsFor(const RepeatedCall& call, const std::string& script) {
     std::set<std::string> needed = syntax::mentionedNames(*syntax::parse(call.statements).body);
-    needed.erase("result");
+    for (const char* own : {"result", "actual", "expected"})
+        needed.erase(own);
     for (const AuditedOperand& operand : call.operands)
         needed.erase(operand.name);
     const Draft draft(script);
@@ -68,6 +70,26 @@ std::string definitionsFor(const RepeatedCall& call, const std::string& script) 
     return text;
 }
 
+std::string scriptOf(const RepeatedCall& call, const Request& request) {
+    std::string script = definitionsFor(call, request.script) + call.imports;
+    for (const AuditedOperand& operand : call.operands)
+        script += operandLine(operand);
+    return script + call.statements;
+}
+
+/// One `atol` serves all elements. It is well above the rounding of the largest, as far as the worst one allows.
+std::string comparisonFor(const RepeatedCall& call) {
+    if (call.positions.empty())
+        return "torch.testing.assert_close(actual, expected, rtol=0, atol=torch.inf, equal_nan=True)\n";
+    const closeness::Mismatch mismatch = mismatchIn(call);
+    const auto [least, greatest] = rangeOf(call.expected);
+    const double largest = std::max(std::abs(least), std::abs(greatest));
+    const double absolute = std::min(std::max(largest / 20, mismatch.allowance), mismatch.distance / 2);
+    return fmt::format("torch.testing.assert_close(actual, expected, rtol=0, atol={:.2g}, equal_nan=True, "
+                       "check_dtype=False)\n",
+                       std::min(absolute, errorOfNan));
+}
+
 } // namespace
 
 std::optional<CallReproducer> reproducerOf(const RepeatedCall& call, const Request& request, TrialRunner& runner,
@@ -78,11 +100,8 @@ std::optional<CallReproducer> reproducerOf(const RepeatedCall& call, const Reque
     const Seconds trialLimit = runner.trialLimit();
     std::optional<CallReproducer> found;
     try {
-        std::string script = definitionsFor(call, request.script) + call.imports;
-        for (const AuditedOperand& operand : call.operands)
-            script += operandLine(operand);
         shrink::Reproduction reproduction = shrink::reproductionOf(
-            {.script = script + call.statements, .seed = request.seed, .origin = request.origin}, runner, nullptr);
+            {.script = scriptOf(call, request), .seed = request.seed, .origin = request.origin}, runner, nullptr);
         if (reproduction.fault && reproduction.fault->failure.wrong) {
             reproduction.shrink(after(timeForShrinking));
             CallReproducer made{{*reproduction.fault, reproduction.mattered, reproduction.didNotMatter},
@@ -96,6 +115,18 @@ std::optional<CallReproducer> reproducerOf(const RepeatedCall& call, const Reque
     }
     runner.setTrialLimit(trialLimit);
     return found;
+}
+
+std::string reproducerOfChangedCall(const RepeatedCall& call, const Request& request, const Runner& runner) {
+    if (call.statements.empty())
+        return {};
+    Request own{.script = scriptOf(call, request) + comparisonFor(call),
+                .seed = request.seed,
+                .recording = Recording::Outcome,
+                .origin = request.origin};
+    own.script = shrink::caseScript(caseWithoutOperands(own)).whole();
+    const Run run = runner(own);
+    return run.failure && shrink::failsInLastComparison(own.script, *run.failure) ? own.script : std::string();
 }
 
 FaultyCall locate(const Fault& fault, TrialRunner& runner) {

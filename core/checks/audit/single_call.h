@@ -3,6 +3,7 @@
 #include "core/checks/audit/audit.h"
 #include "core/checks/shrink/case_script.h"
 #include "core/checks/shrink/shrink.h"
+#include "core/record/run_builder.h"
 
 /// From a fault somewhere in a model to the one call that has it, and to a reproducer that makes only that call.
 namespace stridescope::audit {
@@ -17,6 +18,11 @@ struct CallReproducer {
 /// the call was seen to fail on its own.
 std::optional<CallReproducer> reproducerOf(const record::RepeatedCall& call, const record::Request& request,
                                            trials::TrialRunner& runner, trials::Deadline deadline);
+
+/// For a call that goes wrong when it is compiled or narrowed: a script that makes it both ways and compares the two.
+/// `runner` is of a plain PyTorch. It is empty unless the script was seen to fail there.
+std::string reproducerOfChangedCall(const record::RepeatedCall& call, const record::Request& request,
+                                    const record::Runner& runner);
 
 /// The first op that goes wrong in a failing case. `op` is empty if none was found.
 struct FaultyCall {

@@ -454,6 +454,14 @@ const Difference* Comparison::decisive() const {
     return found == differences.end() ? nullptr : &*found;
 }
 
+void Comparison::placeFirstError(const std::string& module, const std::string& op) {
+    const auto first = std::ranges::find(differences, Severity::Error, &Difference::severity);
+    if (first == differences.end())
+        return;
+    first->module = module;
+    first->op = op;
+}
+
 Comparison compareRuns(const Request& request, const Side& left, const Side& right, const RunnerFactory& runnerFor) {
     return Comparer(request, left, right, runnerFor).compare();
 }

@@ -29,6 +29,7 @@ struct Comparison {
 
     /// The first error; failing that the first warning, the first that is rounding, or the first note.
     const Difference* decisive() const;
+    void placeFirstError(const std::string& module, const std::string& op);
 };
 
 /// Both runs record history, and `right` was given the inputs of `left`. `runnerFor` makes the float64 runs.

@@ -1,6 +1,7 @@
 #include "core/checks/compare/target_survey.h"
 
 #include "core/base/text.h"
+#include "core/checks/compare/changed_calls.h"
 #include "core/checks/compare/handed_inputs.h"
 
 #include <fmt/core.h>
@@ -83,16 +84,6 @@ std::string optionsInBrackets(const Target& target) {
     if (target.makesInputsDense)
         options.emplace_back("dense");
     return options.empty() ? "" : fmt::format(" ({})", join(options, ", "));
-}
-
-void placeErrors(Comparison& comparison, const std::string& module, const std::string& op) {
-    for (Difference& difference : comparison.differences) {
-        if (difference.severity == Severity::Error) {
-            difference.module = module;
-            difference.op = op;
-            return;
-        }
-    }
 }
 
 std::string deviceTitle(const Target& target, const Run& run) {
@@ -218,20 +209,15 @@ void TargetSurvey::findFaultyCall(const SurveyWorkers& workers) {
     for (size_t i = 0; i < withFirst.size(); ++i) {
         const Target& first = sides[0].target;
         const Target& other = sides[i + 1].target;
-        if (!hasError(withFirst[i]) || first.compiles == other.compiles)
+        if (!hasError(withFirst[i]))
             continue;
-        // The steps of a compiled side come from a run without the compiler, so they show no difference.
-        const Target& compiled = first.compiles ? first : other;
-        const Request audited{.script = request.script,
-                              .seed = request.seed,
-                              .recording = Recording::Outcome,
-                              .origin = request.origin,
-                              .audits = true};
-        const std::vector<audit::WrongCall> wrong = audit::wrongCallsOf(workers.runnerFor(compiled)(audited), compiled);
-        for (Difference& difference : withFirst[i].differences)
-            difference.row = difference.values ? -1 : difference.row;
-        if (!wrong.empty())
-            placeErrors(withFirst[i], wrong[0].call.module, wrong[0].call.op);
+        std::string script;
+        if (first.compiles != other.compiles)
+            script = blameCompiledModule(withFirst[i], request, first.compiles ? first : other, workers.runnerFor);
+        else if (first.floatType != other.floatType && reproducer.empty())
+            script = reproducerOfNarrowedOp(withFirst[i], request, sides[0], sides[i + 1], workers.runnerFor);
+        if (reproducer.empty())
+            reproducer = std::move(script);
     }
     if (!diagnosis)
         return;
@@ -240,8 +226,9 @@ void TargetSurvey::findFaultyCall(const SurveyWorkers& workers) {
     const audit::FaultyCall faulty = audit::locate(*diagnosis, runner);
     if (!faulty.call || faulty.module.empty())
         return;
-    placeErrors(withFirst[diagnosed], faulty.module, faulty.op);
-    reproducer = audit::reproducerOf(*faulty.call, faulty.request, runner, trials::after(timeForShrinking));
+    withFirst[diagnosed].placeFirstError(faulty.module, faulty.op);
+    if (auto made = audit::reproducerOf(*faulty.call, faulty.request, runner, trials::after(timeForShrinking)))
+        reproducer = std::move(made->script);
 }
 
 void TargetSurvey::applyBaseline(const Baseline& baseline) {

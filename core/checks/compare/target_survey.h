@@ -52,8 +52,8 @@ struct TargetSurvey {
     std::vector<Behaviour> behaviours;
     /// For the first comparison that differs and whose two targets are the same but for `dense`.
     std::optional<trials::Fault> diagnosis;
-    size_t diagnosed = 0;                            ///< That comparison's position.
-    std::optional<audit::CallReproducer> reproducer; ///< Of the one call behind the diagnosis.
+    size_t diagnosed = 0;   ///< That comparison's position.
+    std::string reproducer; ///< Of the one call behind a difference, if that was found.
 };
 
 /// Short names for messages, such as "PyTorch 2.1.0" for a long path. No two are the same.

@@ -254,20 +254,9 @@ std::string checkOf(CaseWriter& writer, const Fault& fault, bool mayBeOnGpu) {
            assertClose(actual + onCpu, expected + onCpu, *wrong);
 }
 
-/// Of the script's last comparison, which is the one that we have added.
-bool failsInOurCheck(const std::string& script, const Failure& failure) {
-    SourceSpan last;
-    walk(*syntax::parse(script).body, [&](const syntax::Node& node) {
-        if (node.kind == syntax::Kind::Call && dottedName(node[0]) == "torch.testing.assert_close" &&
-            node.span.begin > last.begin)
-            last = node.span;
-    });
-    return failure.type == "AssertionError" && failure.span.line >= last.line && failure.span.line <= last.endLine;
-}
-
 bool failsAlike(const std::string& script, const Run& run, const CaseFailure& wanted) {
     if (wanted.wrong)
-        return failsInOurCheck(script, *run.failure);
+        return failsInLastComparison(script, *run.failure);
     if (wanted.kind == FindingKind::Crash || wanted.kind == FindingKind::Timeout)
         return run.status == (wanted.kind == FindingKind::Crash ? Status::Crash : Status::Timeout);
     CaseFailure seen = wanted;
@@ -312,6 +301,16 @@ ScriptParts regressionOf(const Case& one, const std::vector<TrialOutput>& result
         parts.check += expectedValues(result, expected) +
                        assertClose(resultExpression(result) + onCpu, expected, toleranceArguments(result.values));
     return withFallbackDevice(std::move(parts), writer, *one.program, {});
+}
+
+bool failsInLastComparison(const std::string& script, const Failure& failure) {
+    SourceSpan last;
+    walk(*syntax::parse(script).body, [&](const syntax::Node& node) {
+        if (node.kind == syntax::Kind::Call && dottedName(node[0]) == "torch.testing.assert_close" &&
+            node.span.begin > last.begin)
+            last = node.span;
+    });
+    return failure.type == "AssertionError" && failure.span.line >= last.line && failure.span.line <= last.endLine;
 }
 
 Verification verify(const std::string& script, const Fault& fault, TrialRunner& runner) {

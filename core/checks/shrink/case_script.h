@@ -22,6 +22,9 @@ ScriptParts regressionOf(const trials::Case& one, const std::vector<record::Tria
 /// `rtol=..., atol=...` for a test that has only this result to go by, and so cannot measure its sensitivity.
 std::string toleranceArguments(const Values& expected);
 
+/// The script's last comparison is the one that we have added.
+bool failsInLastComparison(const std::string& script, const record::Failure& failure);
+
 struct Verification {
     bool isVerified = false;
     std::string remark; ///< "it fails in a new process on cpu", or why it is not verified.
