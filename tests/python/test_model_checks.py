@@ -171,5 +171,6 @@ def test_a_difference_under_compile_names_its_module(command):
     """
     document = command("compare", script, "--on", f"torch={sys.executable},compile")
     assert first_error(document) == ("value", "1", "Suspect")
+    assert "simulated" not in str(document["runs"])  # where Inductor would not run
     assert "net(x)" not in document["reproducer"]
     assert "Greatest absolute difference: 1.0" in failure_of(document["reproducer"])

@@ -23,8 +23,9 @@ import torch
 from . import gpu_host, kernel_host, wire
 from .wire import Channel, Fields
 
-#: PyTorch imports Triton to see if it is there, in any optimiser's first step for one.
-NOT_THE_SCRIPT = frozenset(("torch", "triton", "importlib", gpu_host.PACKAGE, __name__.partition(".")[0]))
+#: PyTorch imports Triton to see if it is there, in any optimiser's first step for one. Inductor has pkgutil import all
+#: of it for a cache key, also when it compiles for the CPU.
+NOT_THE_SCRIPT = frozenset(("torch", "triton", "importlib", "pkgutil", gpu_host.PACKAGE, __name__.partition(".")[0]))
 EXTENSION_BUILDER = "torch.utils.cpp_extension"
 RUNTIME_LIBRARY = "libstridescope-cudart.so"
 IMPORTS_TRITON = "imports Triton"
