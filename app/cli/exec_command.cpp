@@ -2,6 +2,7 @@
 
 #include "app/cli/files.h"
 #include "app/cli/verdicts.h"
+#include "core/base/signal_name.h"
 #include "core/base/text.h"
 #include "core/report/command_report.h"
 #include "core/report/json_documents.h"
@@ -132,7 +133,7 @@ ExitStatus execCommand(const Options& options) {
 
     report::CommandOutcome outcome = log.read();
     if (WIFSIGNALED(waitStatus))
-        outcome.signal = targets::signalName(WTERMSIG(waitStatus));
+        outcome.signal = signalName(WTERMSIG(waitStatus));
     else
         outcome.exitStatus = WEXITSTATUS(waitStatus);
     baseline.identify(outcome.findings, "", ""); // by the kernel's place alone, whichever test gets there first

@@ -4,7 +4,6 @@
 #include "core/record/messages.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -14,8 +13,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <thread>
+#include <tuple>
 
 namespace stridescope::targets {
 
@@ -38,6 +37,55 @@ std::vector<char*> environmentWith(std::vector<std::string>& variables) {
     return entries;
 }
 
+/// Descriptors are given out from the lowest, so ours stay below this. Closing all above one takes Linux 5.9.
+constexpr int endOfDescriptors = 1024;
+
+struct ChildStart {
+    std::string folder;
+    std::vector<std::pair<int, int>> copies; ///< From one of our descriptors to one of the child's.
+    bool hasNoInput = false;
+    int firstClosed = endOfDescriptors;
+    std::vector<char*> arguments;
+    std::vector<char*> environment;
+};
+
+/// It runs in the child, on the parent's memory, so it makes only system calls. It returns if one has failed.
+void execute(const ChildStart& start) {
+    if (!start.folder.empty() && chdir(start.folder.c_str()) != 0)
+        return;
+    for (const auto& [ours, childs] : start.copies) {
+        if (dup2(ours, childs) < 0 || fcntl(childs, F_SETFD, 0) < 0) // dup2 does nothing if the two are one
+            return;
+    }
+    if (start.hasNoInput) {
+        close(STDIN_FILENO);
+        if (open("/dev/null", O_RDONLY) < 0)
+            return;
+    }
+    for (int descriptor = start.firstClosed; descriptor < endOfDescriptors; ++descriptor)
+        close(descriptor);
+    execvpe(start.arguments[0], start.arguments.data(), start.environment.data());
+}
+
+/// The process and 0, or -1 and an errno. In glibc 2.28, which the wheel is for, posix_spawn cannot change the folder.
+std::pair<pid_t, int> startChild(const ChildStart& start) {
+    volatile int error = 0;
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): see `execute`
+    const pid_t process = vfork();
+    if (process == 0) {
+        execute(start);
+        error = errno;
+        _exit(EXIT_FAILURE);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    if (process < 0)
+        return {-1, errno};
+    if (error == 0)
+        return {process, 0};
+    waitpid(process, nullptr, 0);
+    return {-1, error};
+}
+
 } // namespace
 
 ChildProcess::ChildProcess(std::vector<std::string> arguments, Wiring wiring, const std::string& folder,
@@ -55,43 +103,31 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments, Wiring wiring, co
         return;
     }
     m_output = output[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (!folder.empty())
-        posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+    ChildStart start{.folder = folder};
     if (wiring == OutputKept) {
         m_errors = memfd_create("output", MFD_CLOEXEC);
-        posix_spawn_file_actions_adddup2(&actions, m_errors, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, m_errors, STDERR_FILENO);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        start.copies = {{m_errors, STDOUT_FILENO}, {m_errors, STDERR_FILENO}};
     } else if (wiring == OutputPiped) {
-        posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, output[1], STDERR_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, sockets[1], protocol::workerDescriptor);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        start.copies = {
+            {output[1], STDOUT_FILENO}, {output[1], STDERR_FILENO}, {sockets[1], protocol::workerDescriptor}};
     } else if (wiring == OwnDescriptor) {
-        posix_spawn_file_actions_adddup2(&actions, sockets[1], protocol::workerDescriptor);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO); // our own output may be JSON
+        // Our own output may be JSON.
+        start.copies = {{sockets[1], protocol::workerDescriptor}, {STDERR_FILENO, STDOUT_FILENO}};
     } else if (wiring == OutputToErrors) {
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+        start.copies = {{STDERR_FILENO, STDOUT_FILENO}};
     } else if (wiring == StandardStreams) {
         m_errors = memfd_create("errors", MFD_CLOEXEC);
-        posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, sockets[1], STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, m_errors, STDERR_FILENO);
+        start.copies = {{sockets[1], STDIN_FILENO}, {sockets[1], STDOUT_FILENO}, {m_errors, STDERR_FILENO}};
     }
+    const bool isWorker = wiring == OwnDescriptor || wiring == OutputPiped;
+    start.hasNoInput = isWorker || wiring == OutputKept;
     // A library may be waiting for its pipe to close. Only the user's own command keeps what our caller has opened.
-    if (wiring != OurStreams && wiring != OutputToErrors) {
-        const bool isWorker = wiring == OwnDescriptor || wiring == OutputPiped;
-        posix_spawn_file_actions_addclosefrom_np(&actions, (isWorker ? protocol::workerDescriptor : STDERR_FILENO) + 1);
-    }
-    std::vector<char*> pointers(arguments.size() + 1);
-    std::transform(arguments.begin(), arguments.end(), pointers.begin(), [](std::string& each) { return each.data(); });
-    m_startError =
-        posix_spawnp(&m_process, pointers[0], &actions, nullptr, pointers.data(), environmentWith(variables).data());
-    m_process = m_startError == 0 ? m_process : -1;
-    posix_spawn_file_actions_destroy(&actions);
+    if (wiring != OurStreams && wiring != OutputToErrors)
+        start.firstClosed = (isWorker ? protocol::workerDescriptor : STDERR_FILENO) + 1;
+    start.arguments.resize(arguments.size() + 1);
+    std::ranges::transform(arguments, start.arguments.begin(), [](std::string& each) { return each.data(); });
+    start.environment = environmentWith(variables);
+    std::tie(m_process, m_startError) = startChild(start);
     close(sockets[1]);
     if (output[1] >= 0)
         close(output[1]);
@@ -149,11 +185,6 @@ std::string ChildProcess::lastErrorLine() const {
         pread(m_errors, tail.data(), tail.size(), std::max<off_t>(status.st_size - std::ssize(tail), 0));
     return std::string(
         trimmed(split(trimmed({tail.data(), static_cast<size_t>(std::max<ssize_t>(length, 0))}), '\n').back()));
-}
-
-std::string signalName(int signal) {
-    const char* abbreviation = sigabbrev_np(signal);
-    return abbreviation ? std::string("SIG") + abbreviation : std::to_string(signal);
 }
 
 } // namespace stridescope::targets

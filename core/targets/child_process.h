@@ -53,7 +53,4 @@ private:
     int m_waitStatus = 0;
 };
 
-/// "SIGSEGV", or the number of a signal that has no name.
-std::string signalName(int signal);
-
 } // namespace stridescope::targets

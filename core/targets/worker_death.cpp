@@ -1,6 +1,7 @@
 #include "core/targets/worker_death.h"
 
 #include "core/base/limits.h"
+#include "core/base/signal_name.h"
 #include "core/targets/child_process.h"
 
 #include <fmt/core.h>

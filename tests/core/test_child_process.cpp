@@ -1,3 +1,4 @@
+#include "core/base/signal_name.h"
 #include "core/targets/child_process.h"
 #include "tests/support/suite.h"
 
@@ -5,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 using stridescope::targets::ChildProcess;
 
@@ -26,6 +28,24 @@ private slots:
             QVERIFY(child.isAlive());
             QVERIFY2(reading.revents & POLLHUP, qPrintable(QString::number(wiring)));
         }
+    }
+
+    void startsInItsFolderWithNoInput() {
+        ChildProcess child({"sh", "-c", "pwd -P; cat; echo $WORD"}, ChildProcess::OutputKept, "/dev", {"WORD=end"});
+        QCOMPARE(child.wait(), 0);
+        SS_COMPARE_TEXT(child.keptOutput(), "/dev\nend\n");
+    }
+
+    void saysWhyItCannotStart() {
+        QCOMPARE(ChildProcess({"/no such program"}, ChildProcess::OutputKept, "/").startError(), ENOENT);
+        QCOMPARE(ChildProcess({"/dev/null"}, ChildProcess::OwnDescriptor).startError(), EACCES);
+        QCOMPARE(ChildProcess({"true"}, ChildProcess::OutputKept, "/dev/null").startError(), ENOTDIR);
+    }
+
+    void signalsHaveTheirUsualNames() {
+        SS_COMPARE_TEXT(stridescope::signalName(SIGSEGV), "SIGSEGV");
+        SS_COMPARE_TEXT(stridescope::signalName(SIGXFSZ), "SIGXFSZ");
+        SS_COMPARE_TEXT(stridescope::signalName(40), "40");
     }
 };
 

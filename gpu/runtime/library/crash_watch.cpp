@@ -1,5 +1,6 @@
 #include "gpu/runtime/library/crash_watch.h"
 
+#include "core/base/signal_name.h"
 #include "gpu/runtime/library/runtime.h"
 
 #include <unistd.h>
@@ -20,7 +21,7 @@ void dieOfFatalSignal(int /*alarm*/) {
 }
 
 record::Failure crashOf(Runtime& runtime, int signal, const void* address) {
-    record::Failure failure{.type = fmt::format("SIG{}", sigabbrev_np(signal)),
+    record::Failure failure{.type = signalName(signal),
                             .message = fmt::format("the program crashed ({})", strsignal(signal))};
     const checker::Allocation* touched = signal == SIGSEGV ? runtime.allocationAt(address) : nullptr;
     const Heap::Block* block = touched ? runtime.heap.blockAt(touched->address) : nullptr;

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/signal_name.h"
 #include "core/base/text.h"
 #include "core/targets/child_process.h"
 #include "gpu/runtime/program/program_build.h"
@@ -71,8 +72,7 @@ Run endedWith(Status status, std::string type, std::string message) {
 Run runOfWaitStatus(int waitStatus) {
     if (WIFSIGNALED(waitStatus)) {
         const int signal = WTERMSIG(waitStatus);
-        return endedWith(Status::Crash, targets::signalName(signal),
-                         fmt::format("the program crashed ({})", strsignal(signal)));
+        return endedWith(Status::Crash, signalName(signal), fmt::format("the program crashed ({})", strsignal(signal)));
     }
     if (WEXITSTATUS(waitStatus) != 0)
         return endedWith(Status::Error, "Exit",
