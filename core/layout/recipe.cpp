@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fmt/ranges.h>
 #include <numeric>
 
 namespace stridescope::inline layout {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <fmt/ranges.h>
 
 namespace stridescope::edit {
 namespace {
