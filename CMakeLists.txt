@@ -16,6 +16,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # These are loaded on first use, by name.
 set(STRIDESCOPE_BLAS_LIBRARY libopenblas.so.0)
 set(STRIDESCOPE_DW_LIBRARY libdw.so.1)
+
+# glibc has had erf, expm1, log1p and tanh for vectors since 2.35. SLEEF has them under the same names.
+include(CheckLibraryExists)
+check_library_exists(mvec _ZGVbN2v_erf "" STRIDESCOPE_GLIBC_HAS_VECTOR_ERF)
+if(STRIDESCOPE_GLIBC_HAS_VECTOR_ERF)
+    set(STRIDESCOPE_VECTOR_MATHS mvec)
+else()
+    find_library(STRIDESCOPE_VECTOR_MATHS sleefgnuabi)
+endif()
+
 if(SKBUILD)
     include(packaging/wheel/requirements.cmake)
     if(missing_packages)

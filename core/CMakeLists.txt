@@ -1,5 +1,6 @@
 find_package(absl CONFIG REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 if(NOT STRIDESCOPE_SANITIZERS MATCHES fuzzer) # that build has no CPU device, and Clang's OpenMP is another package
@@ -51,9 +52,10 @@ set_source_files_properties(report/bug_report.cpp
 set_source_files_properties(engine/cpu/openblas.cpp
     PROPERTIES COMPILE_DEFINITIONS STRIDESCOPE_BLAS_LIBRARY="${STRIDESCOPE_BLAS_LIBRARY}")
 target_link_libraries(core_formats PRIVATE ZLIB::ZLIB)
+target_link_libraries(core_syntax PRIVATE Iconv::Iconv)
 target_link_libraries(core_record PUBLIC simdjson::simdjson PRIVATE ZLIB::ZLIB)
 target_include_directories(core_cpu SYSTEM PRIVATE ${CBLAS_INCLUDE_DIR})
-target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} mvec)
+target_link_libraries(core_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS} ${STRIDESCOPE_VECTOR_MATHS})
 # None of these changes a value. Without contraction, an instruction set with FMA rounds as the others do.
 target_compile_options(core_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off)
 # Each of these compiles the same headers for another instruction set.

@@ -1,5 +1,4 @@
-# Static, since every shared library adds to the start of each run.
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "Link Boost statically, since every shared library adds to the start of each run" ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # Kernels read packs of elements through pointers of another type, and carry pragmas for nvcc.

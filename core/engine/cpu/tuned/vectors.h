@@ -3,6 +3,7 @@
 #include "core/engine/cpu/tuned/prelude.h"
 
 // A vector of SS_VECTOR_BYTES, and glibc's maths on one. libmvec keeps NaN and infinity, and is within 4 ULP.
+// So is SLEEF, which takes its place where glibc is older than 2.35.
 
 using Floats = float __attribute__((vector_size(SS_VECTOR_BYTES)));
 using Doubles = double __attribute__((vector_size(SS_VECTOR_BYTES)));
