@@ -20,6 +20,8 @@ from .wire import Fields
 #: An op may write to an operand without saying so, as batch norm does to its statistics. Those are small.
 MAX_ELEMENTS_ALWAYS_COPIED = 1 << 16
 MAX_TERMS = 1 << 16
+#: The statements that make a call again use these.
+RESERVED_NAMES = ("torch", "result", "actual", "expected")
 
 
 def is_strided(tensor: torch.Tensor) -> bool:
@@ -120,13 +122,7 @@ class Operands:
         def keep(tensor: torch.Tensor, name: str) -> _Operand:
             if id(tensor) not in known:
                 name = "x" if name == "self" else re.sub(r"\W", "_", name)
-                while keyword.iskeyword(name) or name in (
-                    "torch",
-                    "result",
-                    "actual",
-                    "expected",
-                    *(each.name for each in self.all),
-                ):
+                while keyword.iskeyword(name) or name in (*RESERVED_NAMES, *(each.name for each in self.all)):
                     name += "_"
                 known[id(tensor)] = _Operand(name, tensor, written is None or any(tensor is each for each in written))
                 self.all.append(known[id(tensor)])

@@ -120,13 +120,17 @@ std::optional<CallReproducer> reproducerOf(const RepeatedCall& call, const Reque
 std::string reproducerOfChangedCall(const RepeatedCall& call, const Request& request, const Runner& runner) {
     if (call.statements.empty())
         return {};
-    Request own{.script = scriptOf(call, request) + comparisonFor(call),
-                .seed = request.seed,
-                .recording = Recording::Outcome,
-                .origin = request.origin};
-    own.script = shrink::caseScript(caseWithoutOperands(own)).whole();
-    const Run run = runner(own);
-    return run.failure && shrink::failsInLastComparison(own.script, *run.failure) ? own.script : std::string();
+    try {
+        Request own{.script = scriptOf(call, request) + comparisonFor(call),
+                    .seed = request.seed,
+                    .recording = Recording::Outcome,
+                    .origin = request.origin};
+        own.script = shrink::caseScript(caseWithoutOperands(own)).whole();
+        const Run run = runner(own);
+        return run.failure && shrink::failsInLastComparison(own.script, *run.failure) ? own.script : std::string();
+    } catch (const Error&) {
+        return {}; // PyTorch can run Python that our parser cannot read, and the comparison stands without this
+    }
 }
 
 FaultyCall locate(const Fault& fault, TrialRunner& runner) {
