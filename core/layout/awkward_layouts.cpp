@@ -3,9 +3,9 @@
 #include "core/layout/overlap.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
 #include <numeric>
 
 namespace stridescope::inline layout {

@@ -1,9 +1,9 @@
 #include "core/layout/recipe.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
 #include <numeric>
 
 namespace stridescope::inline layout {

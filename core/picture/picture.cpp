@@ -5,9 +5,9 @@
 #include "core/picture/lettering.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
 
 namespace stridescope::picture {
 namespace {

@@ -5,9 +5,9 @@
 #include "core/layout/overlap.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
 #include <optional>
 
 namespace stridescope::picture {

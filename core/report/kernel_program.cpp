@@ -6,11 +6,11 @@
 #include "core/script/edit/literals.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fmt/ranges.h>
 #include <map>
 
 namespace stridescope::report {

@@ -37,7 +37,8 @@ std::vector<char*> environmentWith(std::vector<std::string>& variables) {
     return entries;
 }
 
-/// Descriptors are given out from the lowest, so ours stay below this. Closing all above one takes Linux 5.9.
+/// The child closes descriptors one by one, since close_range needs Linux 5.9. A new descriptor gets the lowest free
+/// number, so ours stay below this.
 constexpr int endOfDescriptors = 1024;
 
 struct ChildStart {

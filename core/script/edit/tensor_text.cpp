@@ -5,11 +5,11 @@
 #include "core/script/edit/literals.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <fmt/ranges.h>
 
 namespace stridescope::edit {
 namespace {
