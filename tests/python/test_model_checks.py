@@ -165,7 +165,8 @@ def test_a_difference_under_compile_names_its_module(command):
         class Suspect(torch.nn.Module):
             def forward(self, t):
                 return t + (1 if torch.compiler.is_compiling() else 2)
-        net = torch.nn.Sequential(torch.nn.Identity(), Suspect())
+        net = torch.nn.Sequential(torch.nn.Identity(), torch.nn.ReLU())
+        net[1] = Suspect()
         x = torch.rand(3)
         y = net(x)
     """

@@ -35,7 +35,20 @@ std::string operandLine(const AuditedOperand& operand) {
     return fmt::format("{} = {}{}\n", operand.name, tensor, operand.requiresGrad ? ".requires_grad_()" : "");
 }
 
-/// The script's imports, and the statements that bind what `statements` need, directly or through each other.
+/// Those that it binds, or the one whose attribute or item it assigns, as in `model.layers[0].act = Swish()`.
+std::set<std::string> namesSetBy(const syntax::Node& statement) {
+    std::set<std::string> names = syntax::localNames(statement);
+    if (statement.kind != syntax::Kind::Assign)
+        return names;
+    const syntax::Node* owner = &statement[0];
+    while (owner->kind == syntax::Kind::Attribute || owner->kind == syntax::Kind::Subscript)
+        owner = &(*owner)[0];
+    if (owner->kind == syntax::Kind::Name)
+        names.insert(owner->text);
+    return names;
+}
+
+/// The script's imports, and the statements that set what `statements` need, directly or through each other.
 std::string definitionsFor(const RepeatedCall& call, const std::string& script) {
     std::set<std::string> needed = syntax::mentionedNames(*syntax::parse(call.statements).body);
     for (const char* own : {"result", "actual", "expected"})
@@ -49,8 +62,8 @@ std::string definitionsFor(const RepeatedCall& call, const std::string& script) 
         for (size_t i = 0; i < isKept.size(); ++i) {
             const syntax::Module module = parsed(draft.statements[i]);
             const syntax::Node& node = *module.statements()[0];
-            const bool bindsNeeded = std::ranges::any_of(
-                syntax::localNames(node), [&](const std::string& name) { return needed.contains(name); });
+            const bool bindsNeeded =
+                std::ranges::any_of(namesSetBy(node), [&](const std::string& name) { return needed.contains(name); });
             const bool mayRegisterOp = call.callsRegisteredOp && syntax::hasDecorator(node);
             if (isKept[i] || !(syntax::isImport(node) || bindsNeeded || mayRegisterOp))
                 continue;
